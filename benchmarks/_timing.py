@@ -1,0 +1,37 @@
+"""Timing and memory, for every benchmark. Run them on a machine that is otherwise idle."""
+
+import os
+import subprocess
+import time
+
+from tabulate import tabulate
+
+
+def seconds(function, repeats=3):
+    """The shortest wall time of several calls."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        function()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def process(*command, repeats=1):
+    """The shortest wall time of a command, and its peak resident memory in MB (Linux)."""
+    peaks = []
+
+    def run():
+        child = subprocess.Popen([str(part) for part in command], stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        child.returncode = os.waitstatus_to_exitcode(status)
+        if child.returncode:
+            raise subprocess.CalledProcessError(child.returncode, command)
+        peaks.append(usage.ru_maxrss / 1024)
+
+    return seconds(run, repeats), max(peaks)
+
+
+def report(headers, rows):
+    """Print a Markdown table."""
+    print(tabulate(rows, headers, tablefmt="github", floatfmt=".3g"), end="\n\n", flush=True)

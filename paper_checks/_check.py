@@ -1,0 +1,26 @@
+"""What a check returns, and the statistics that checks share.
+
+A check is one module that states ``SOURCE``, ``CLAIM`` and ``PREDICTION`` (with its tolerance),
+and has a function ``measure() -> Outcome``.
+"""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+RUNS = Path(__file__).parent / ".runs"  # finished training runs that several checks share
+
+
+class Outcome(NamedTuple):
+    holds: bool
+    measurement: str  # the numbers; where they are random, the seeds and an interval
+    cause: str = ""  # why the claim fails; shown only if it does
+
+
+def interval(values, digits=3) -> str:
+    """The mean of independent values, with its 95% Student interval."""
+    from scipy import stats
+
+    half = stats.sem(values) * stats.t.ppf(0.975, len(values) - 1)
+    return f"{np.mean(values):.{digits}f} ± {half:.{digits}f}"

@@ -1,0 +1,1 @@
+"""What deep classifiers converge to."""
