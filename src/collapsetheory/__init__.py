@@ -1,1 +1,4 @@
-"""What deep classifiers converge to."""
+"""What deep classifiers converge to: closed forms, proofs, and training to check them."""
+
+from collapsetheory._errors import InputError
+from collapsetheory.theory import *

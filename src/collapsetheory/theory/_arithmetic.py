@@ -1,0 +1,89 @@
+"""The four kinds of number in which every closed form is evaluated.
+
+A formula is written once, with operators and the few functions listed here. Its arguments decide
+whether the answer is a numpy array, an mpmath number, a sympy expression or a rigorous interval.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from collapsetheory._errors import whole
+
+Number = Any
+MAX_DIGITS = 100_000
+
+
+class Arithmetic(NamedTuple):
+    number: Callable[[Any], Number]  # from an int or a Fraction
+    sqrt: Callable[[Number], Number]
+    log: Callable[[Number], Number]
+    exp: Callable[[Number], Number]
+    cos: Callable[[Number], Number]
+    acos: Callable[[Number], Number]
+
+
+FLOAT = Arithmetic(
+    lambda x: np.asarray(x, dtype=float)[()],
+    np.sqrt,
+    np.log,
+    np.exp,
+    np.cos,
+    lambda x: np.acos(np.clip(x, -1, 1)),
+)
+
+
+def as_typed(value: float) -> Fraction:
+    """Return the decimal that a float prints as: 0.004 is 1/250."""
+    return Fraction(repr(float(value)))
+
+
+def context(digits: int) -> Any:
+    """Return an mpmath context of its own, so that the global precision stays as it is."""
+    import mpmath
+
+    mp = mpmath.mp.clone()
+    mp.dps = digits
+    return mp
+
+
+def precise(mp: Any) -> Arithmetic:
+    """Return the arithmetic of an mpmath context."""
+    return Arithmetic(
+        lambda x: mp.mpf(x.numerator) / x.denominator, mp.sqrt, mp.log, mp.exp, mp.cos, mp.acos
+    )
+
+
+def to_digits(digits: int, evaluate: Callable[[Any], Number]) -> Number:
+    """Call `evaluate` on a context with guard digits, and round its answer to `digits`."""
+    digits = whole("digits", digits, most=MAX_DIGITS)
+    return context(digits).mpf(evaluate(context(digits + 30)))
+
+
+def exact() -> Arithmetic:
+    """Return sympy's arithmetic."""
+    import sympy as sp
+
+    return Arithmetic(sp.S, sp.sqrt, sp.log, sp.exp, sp.cos, sp.acos)
+
+
+@contextmanager
+def intervals(bits: int = 256) -> Iterator[Arithmetic]:
+    """Yield ball arithmetic, in which ``a < b`` is true only if it is certain."""
+    from flint import arb, ctx
+
+    before, ctx.prec = ctx.prec, bits
+    try:
+        yield Arithmetic(
+            lambda x: arb(x.numerator) / x.denominator,
+            arb.sqrt,
+            arb.log,
+            arb.exp,
+            arb.cos,
+            arb.acos,
+        )
+    finally:
+        ctx.prec = before
