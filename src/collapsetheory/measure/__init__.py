@@ -1,1 +1,60 @@
+"""Collapse, rank and similarity of features, with samples in rows. Arrays need no torch."""
 
+from collapsetheory.measure._cca import Canonical
+from collapsetheory.measure._closest import Closest
+from collapsetheory.measure._collapse import (
+    cdnv,
+    class_means,
+    closest_solution,
+    collapse,
+    condition_number,
+    effective_rank,
+    etf_distance,
+    frame_distance,
+    nc1,
+    nc3,
+    nc4,
+)
+from collapsetheory.measure._input import UndefinedError, UndefinedWarning
+from collapsetheory.measure._models import checkpoint_similarity, model_collapse, model_similarity
+from collapsetheory.measure._results import Collapse, LayerCollapse, Similarity
+from collapsetheory.measure._similarity import (
+    canonical_correlations,
+    cca,
+    cka,
+    pwcca,
+    similarity,
+    svcca,
+)
+from collapsetheory.theory import schatten_norm
+
+__all__ = [
+    "Canonical",
+    "Closest",
+    "Collapse",
+    "LayerCollapse",
+    "Similarity",
+    "UndefinedError",
+    "UndefinedWarning",
+    "canonical_correlations",
+    "cca",
+    "cdnv",
+    "checkpoint_similarity",
+    "cka",
+    "class_means",
+    "closest_solution",
+    "collapse",
+    "condition_number",
+    "effective_rank",
+    "etf_distance",
+    "frame_distance",
+    "model_collapse",
+    "model_similarity",
+    "nc1",
+    "nc3",
+    "nc4",
+    "pwcca",
+    "schatten_norm",
+    "similarity",
+    "svcca",
+]

@@ -1,0 +1,221 @@
+"""Sufficient statistics of labelled features, gathered batch by batch in float64."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from collapsetheory._errors import InputError
+from collapsetheory.measure import _spectral
+from collapsetheory.measure._input import UndefinedError, same_samples, spans
+
+MAX_CLASSES = 10_000
+_BLOCK = 2**17  # values converted at a time, so that they stay in the cache
+EPSILON = np.finfo(float).eps
+
+
+class _Class:
+    """Sums of one class about its first sample, so that offsets cost no precision."""
+
+    def __init__(self, anchor: np.ndarray) -> None:
+        self.anchor = anchor.astype(float)
+        self.total = np.zeros_like(self.anchor)
+        self.squares = 0.0
+        self.count = 0
+
+
+class FirstPass:
+    """Counts, means and variances by class; with `scatter`, the d × d within-class scatter too."""
+
+    def __init__(self, name: str, *, scatter: bool = False) -> None:
+        self.name = name
+        self.classes: dict[Any, _Class] = {}
+        self.scatter: Any = 0.0 if scatter else None
+
+    def add(self, X: np.ndarray, labels: np.ndarray) -> "FirstPass":
+        """Count a batch."""
+        same_samples({self.name: len(X), "labels": len(labels)})
+        order = np.argsort(labels, kind="stable")
+        present, starts = np.unique(labels[order], return_index=True)
+        if (count := len(self.classes.keys() | present.tolist())) > MAX_CLASSES:
+            raise InputError(f"labels must have at most {MAX_CLASSES:,} classes, got {count:,}")
+        blocks = []
+        for label, members in zip(present.tolist(), np.split(order, starts[1:]), strict=True):
+            if label not in self.classes:
+                self.classes[label] = _Class(X[members[0]])
+            sums = self.classes[label]
+            sums.count += len(members)
+            for span in spans(len(members), _BLOCK // X.shape[1]):
+                block = X[members[span]].astype(float, copy=False)
+                block -= sums.anchor
+                sums.total += np.ones(len(block)) @ block
+                sums.squares += float(np.einsum("ij,ij->", block, block))
+                if self.scatter is not None:
+                    blocks.append(block)
+        if blocks:
+            block = np.concatenate(blocks)
+            self.scatter += block.T @ block
+        return self
+
+
+class Classes:
+    """One layer's classes, in the sorted order of their labels, and the measures they determine.
+
+    Σ_W averages over samples. Σ_B and the global mean give every class the same weight.
+    """
+
+    def __init__(self, sums: FirstPass) -> None:
+        if len(sums.classes) < 2:
+            raise InputError(
+                f"labels must have at least two classes, got only {next(iter(sums.classes))!r}"
+            )
+        self.name = sums.name
+        self.labels = np.array(sorted(sums.classes))
+        classes = [sums.classes[label] for label in self.labels.tolist()]
+        self.counts = np.array([c.count for c in classes])
+        anchors = np.array([c.anchor for c in classes])
+        shifts = np.array([c.total / c.count for c in classes])
+        self.means = anchors + shifts
+        self.centred = anchors - anchors[0] + shifts
+        self.centred -= self.centred.mean(axis=0)
+        squares = np.array([c.squares for c in classes]) / self.counts
+        self.variances = np.maximum(squares - np.sum(shifts**2, axis=1), 0.0)
+        self.within = None
+        if sums.scatter is not None:
+            self.within = (sums.scatter - (shifts.T * self.counts) @ shifts) / self.counts.sum()
+        # Distances between means below this are rounding errors.
+        self.resolution = 16 * EPSILON * np.hypot(np.linalg.norm(anchors), np.sqrt(squares.sum()))
+
+    def distinct(self) -> np.ndarray:
+        """The centred means, unless they all coincide."""
+        if np.linalg.norm(self.centred) <= self.resolution:
+            raise UndefinedError(f"undefined: every class has the same mean in {self.name}")
+        return self.centred
+
+    def nonzero(self) -> np.ndarray:
+        """The means, unless they all vanish."""
+        if np.linalg.norm(self.means) <= self.resolution:
+            raise UndefinedError(f"undefined: every class mean is zero in {self.name}")
+        return self.means
+
+    @cached_property
+    def spectrum(self) -> np.ndarray:
+        """The K singular values of the uncentred means, zeros included."""
+        s = np.linalg.svd(self.means, compute_uv=False)
+        return np.pad(s, (0, len(self.means) - len(s)))
+
+    @cached_property
+    def span(self) -> tuple[np.ndarray, np.ndarray]:
+        """Singular values of the centred means, and an orthonormal basis (d × rank) of them."""
+        basis, s, _ = np.linalg.svd(self.distinct().T, full_matrices=False)
+        noise = max(self.resolution, s[0] * len(s) * EPSILON)
+        rank = int(np.clip(np.sum(s > noise), 1, len(self.means) - 1))
+        return s[:rank], np.ascontiguousarray(basis[:, :rank])
+
+    def nc1(self) -> float:
+        """tr Σ_W / tr Σ_B."""
+        between = np.sum(self.distinct() ** 2) / len(self.means)
+        return float(np.average(self.variances, weights=self.counts) / between)
+
+    def nc1_pinv(self, second: "SecondPass | None") -> float | None:
+        """tr(Σ_W Σ_B⁺) / K, if a second pass or Σ_W gives the variance along the axes of Σ_B."""
+        s, basis = self.span
+        if second is not None:
+            along = second.squares / second.count
+        elif self.within is not None:
+            along = np.maximum(np.sum(basis * (self.within @ basis), axis=0), 0.0)
+        else:
+            return None
+        return float(np.sum(along / s**2))
+
+    def cdnv(self) -> float:
+        """Mean over pairs of classes of (Var + Var′) / (2 ‖μ − μ′‖²)."""
+        M = self.distinct()
+        K, norms = len(M), np.sum(M**2, axis=1)
+        gaps = np.add.outer(norms, norms) - 2 * M @ M.T
+        np.fill_diagonal(gaps, np.inf)
+        for i in np.flatnonzero(np.any(gaps <= 1e-4 * norms.max(), axis=1)):  # digits cancelled
+            gaps[i] = np.sum((M - M[i]) ** 2, axis=1)
+            gaps[i, i] = np.inf
+        if gaps.min() <= self.resolution**2:
+            a, b = self.labels[list(divmod(gaps.argmin(), K))].tolist()
+            raise UndefinedError(
+                f"undefined: classes {a!r} and {b!r} have the same mean in {self.name}"
+            )
+        return float(np.sum(self.variances[:, None] / gaps) / (K * (K - 1)))
+
+    def frame_distance(self) -> float:
+        """Distance from the Gram matrix of the means to I, both of norm 1."""
+        M = self.nonzero()
+        return _unit_distance(M @ M.T, np.eye(len(M)))
+
+    def etf_distance(self) -> float:
+        """Distance from the Gram matrix of the centred means to I − J/K, both of norm 1."""
+        M = self.distinct()
+        return _unit_distance(M @ M.T, np.eye(len(M)) - 1 / len(M))
+
+    def condition_number(self) -> float:
+        """Of the uncentred means; infinite if their rank is below K."""
+        self.nonzero()
+        return float(_spectral.condition_number_of(self.spectrum))
+
+    def effective_rank(self) -> float:
+        """Of the uncentred means."""
+        self.nonzero()
+        return float(_spectral.effective_rank_of(self.spectrum))
+
+    def row_alignment(self, W: np.ndarray) -> float:
+        """DNC3 of a weight matrix (out × d) that reads this layer."""
+        if not W.any():
+            raise UndefinedError(f"undefined: the weight matrix that reads {self.name} is zero")
+        return float(_spectral.row_alignment(W, self.nonzero().T))
+
+    def nc3(self, W: np.ndarray) -> float:
+        """Distance from the centred classifier (K × d) to the centred means, both of norm 1."""
+        if not np.ptp(W, axis=0).any():
+            raise UndefinedError(f"undefined: the classifier of {self.name} has equal rows")
+        return _unit_distance(W - W.mean(axis=0), self.distinct())
+
+    def indexes(self, rows: int) -> bool:
+        """Whether the labels are positions in something with this many rows."""
+        labels = self.labels
+        return bool(labels.dtype.kind in "iu" and labels[0] >= 0 and labels[-1] < rows)
+
+
+class SecondPass:
+    """What needs the final means. Samples are projected on their span: nothing is d × d."""
+
+    def __init__(self, classes: Classes, *, nearest: bool = True) -> None:
+        self.classes, self.nearest = classes, nearest
+        self.basis = classes.span[1]
+        self.origin = classes.means.mean(axis=0)
+        self.centres = (classes.means - self.origin) @ self.basis
+        self.squares = np.zeros(self.basis.shape[1])
+        self.count = self.correct = self.disagreeing = 0
+
+    def add(
+        self, X: np.ndarray, labels: np.ndarray, logits: np.ndarray | None = None
+    ) -> "SecondPass":
+        """Count a batch. `logits` has one column for each class."""
+        known = self.classes.labels
+        index = np.searchsorted(known, labels).clip(max=len(known) - 1)
+        if np.any(known[index] != labels):
+            raise InputError("the loader must give the same classes on its second pass")
+        halves = np.sum(self.centres**2, axis=1) / 2
+        for span in spans(len(X), max(4 * _BLOCK // X.shape[1], 64)):
+            block = X[span].astype(float)
+            block -= self.origin
+            points = block @ self.basis
+            if self.nearest:
+                nearest = np.argmax(points @ self.centres.T - halves, axis=1)
+                self.correct += int(np.sum(nearest == index[span]))
+                if logits is not None:
+                    self.disagreeing += int(np.sum(nearest != logits[span].argmax(axis=1)))
+            points -= self.centres[index[span]]
+            self.squares += np.einsum("ij,ij->j", points, points)
+        self.count += len(X)
+        return self
+
+
+def _unit_distance(A: np.ndarray, B: np.ndarray) -> float:
+    return float(np.linalg.norm(A / np.linalg.norm(A) - B / np.linalg.norm(B)))
