@@ -33,12 +33,17 @@ def capped_softmax(logits: Tensor, setting: Setting) -> Tensor:
     return (logits.clamp(max=setting.cap) * (setting.beta / setting.cap)).softmax(-1)
 
 
+def together(size: int, device: torch.device) -> int:
+    """Return how many things of `size` weights should advance together."""
+    return max((CPU_BLOCK if device.type == "cpu" else GPU_BLOCK) // size, 1)
+
+
 def descend(networks: Networks, rule: Rule, steps: int, progress: str = "") -> Networks:
     """Return the networks after `steps` steps. `progress` is the label of a bar, if any."""
     result = replace(networks, weights=networks.weights.clone(), noise=networks.noise.clone())
     size = networks.weights[0].numel() + networks.noise[0].numel()
-    block = max((CPU_BLOCK if networks.weights.is_cpu else GPU_BLOCK) // size, 1)
-    with tqdm(total=len(networks) * steps, desc=progress, disable=not progress, unit="step") as bar:
+    block = together(size, networks.weights.device)
+    with tqdm(total=len(networks) * steps, desc=progress, disable=not progress, leave=None) as bar:
         for start in range(0, len(networks), block):
             part = slice(start, start + block)
             targets = None if rule.targets is None else rule.targets[part]

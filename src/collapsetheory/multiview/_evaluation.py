@@ -42,31 +42,36 @@ def evaluate(
 
     Examples:
         >>> from collapsetheory.multiview import draw, initialise
-        >>> untrained = initialise(draw(Setting(classes=4, foreign=1, noise_norm=10, neurons=4)))
-        >>> evaluate(untrained, multi_view_tests=20_000).multi_view.round(1).item() in (0.7, 0.8)
-        True
+        >>> guessing = initialise(draw(Setting(classes=5, foreign=1, noise_norm=10, neurons=4)))
+        >>> evaluate(guessing, multi_view_tests=5000).multi_view.round(1)
+        array([0.8])
     """
     setting, seed = networks.setting, checked_seed(seed)
     groups = [[i] for i in range(len(networks))] if ensembles is None else ensembles
     if not len(groups) or not all(len(group) for group in groups):
         raise InputError("ensembles must list at least one ensemble, each with a model or more")
     groups = [[whole("a member's index", i, 0, len(networks) - 1) for i in g] for g in groups]
-    tables = torch.cat([networks[i : i + 1].table().sum(-1) for i in range(len(networks))])
-    table = torch.stack([tables[group].sum(0) for group in groups], dim=-1)
-    sizes = [len(group) for group in groups]
-
-    def rate(name: str, count: int | None, single: bool) -> np.ndarray:
-        count = getattr(setting, name) if count is None else whole(name, count)
-        wrong = np.zeros(len(groups), dtype=np.int64)
-        for index, start in enumerate(range(0, count, _CHUNK)):
-            size, key = min(_CHUNK, count - start), (Stream.TEST, seed, single, index)
-            wrong += _mistakes(table, sizes, draw_keyed(setting, size, size * single, key))
-        return wrong / count
-
+    singles = setting.single_view_tests if single_view_tests is None else single_view_tests
+    multis = setting.multi_view_tests if multi_view_tests is None else multi_view_tests
     return Errors(
-        rate("single_view_tests", single_view_tests, True),
-        rate("multi_view_tests", multi_view_tests, False),
+        error_rate(networks, groups, whole("single_view_tests", singles), seed, single_view=True),
+        error_rate(networks, groups, whole("multi_view_tests", multis), seed, single_view=False),
     )
+
+
+def error_rate(
+    networks: Networks, groups: Sequence[Sequence[int]], count: int, seed: int, *, single_view: bool
+) -> np.ndarray:
+    """Return each group's error on `count` fresh samples of one kind."""
+    tables = torch.cat([networks[i : i + 1].table().sum(-1) for i in range(len(networks))])
+    table = torch.stack([tables[list(group)].sum(0) for group in groups], dim=-1)
+    sizes = [len(group) for group in groups]
+    wrong = np.zeros(len(groups), dtype=np.int64)
+    for index, start in enumerate(range(0, count, _CHUNK)):
+        size, key = min(_CHUNK, count - start), (Stream.TEST, seed, single_view, index)
+        samples = draw_keyed(networks.setting, size, size * single_view, key)
+        wrong += _mistakes(table, sizes, samples)
+    return wrong / count
 
 
 def _mistakes(table: Tensor, sizes: list[int], samples: Samples) -> np.ndarray:

@@ -96,7 +96,7 @@ class Networks:
                 "the samples must have the networks' classes, strengths and noise norm; "
                 "draw them from networks.setting"
             )
-        if samples.key == self.data[0].key:
+        if samples.key == self.data[0].key and torch.equal(samples.levels, self.data[0].levels):
             noise = self.noise[0]
         else:
             noise = unseen_noise(self.setting, len(samples), self.keys[0] + samples.key)

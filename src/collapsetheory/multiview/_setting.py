@@ -76,32 +76,32 @@ class Setting:
     train_samples: int = 800
     view_patches: int = 16
     view_strengths: tuple[float, ...] = (1.0, 1.1)
-    foreign_strengths: tuple[float, ...] = (0.13, 0.15)
-    faded_strengths: tuple[float, ...] = (0.01,)
-    faint_strengths: tuple[float, ...] = (0.05,)
+    foreign_strengths: tuple[float, ...] = (0.16, 0.18)
+    faded_strengths: tuple[float, ...] = (0.006,)
+    faint_strengths: tuple[float, ...] = (0.03,)
     noise_norm: float = 0.42
 
     neurons: int = 32
     power: float = 3.0
     threshold: float = 1.0
-    init_scale: float = 0.02
+    init_scale: float = 0.012
 
-    lr: float = 400.0
+    lr: float = 600.0
     steps: int = 600
     extra_steps: int = 3000
-    teacher_scale: float = 1000.0
-    cap: float = 60.0
+    teacher_scale: float = 50.0
+    cap: float = 10.0
     beta: float = 20.0
-    push_lr: float = 4000.0
-    distill_steps: int = 1000
-    self_distill_steps: int = 400
+    push_lr: float = 1200.0
+    distill_steps: int = 1800
+    self_distill_steps: int = 900
 
     data_seeds: int = 1
     members: int = 16
     students: int = 2
     pairs: int = 20
     single_view_tests: int = 20_000
-    multi_view_tests: int = 400_000
+    multi_view_tests: int = 500_000
 
     def __post_init__(self) -> None:
         checked: dict[str, Any] = {
@@ -117,7 +117,7 @@ class Setting:
             object.__setattr__(self, name, value)
 
     @classmethod
-    def preset(cls, name: str = "quick", **changes: Any) -> "Setting":
+    def preset(cls, name: str = "quick", /, **changes: Any) -> "Setting":
         """Return the preset ``quick`` or ``full``, with any fields changed."""
         base = cls(**PRESETS[choice("preset", name, PRESETS)])
         for field in changes:
