@@ -7,23 +7,39 @@ from collapsetheory.theory._bounds import (
     schatten_bound,
     schatten_norm,
 )
-from collapsetheory.theory._construction import Construction, direct_sum
+from collapsetheory.theory._choice import direct_sum
+from collapsetheory.theory._construction import Construction
 from collapsetheory.theory._dnc_srg import dnc, srg
 from collapsetheory.theory._losses import dnc_loss, srg_loss
+from collapsetheory.theory._optima import (
+    MaxMargin,
+    UnknownOptimumError,
+    max_margin,
+    optimum,
+    paired,
+)
+from collapsetheory.theory._phase_map import PhaseMap, phase_map
 from collapsetheory.theory._problem import DUFM
 from collapsetheory.theory._solution import Solution, Spectrum
 
 __all__ = [
     "DUFM",
     "Construction",
+    "MaxMargin",
+    "PhaseMap",
     "SchattenBound",
     "Solution",
     "Spectrum",
+    "UnknownOptimumError",
     "deep_factorisation",
     "direct_sum",
     "dnc",
     "dnc_loss",
     "lower_bound",
+    "max_margin",
+    "optimum",
+    "paired",
+    "phase_map",
     "schatten_bound",
     "schatten_norm",
     "srg",

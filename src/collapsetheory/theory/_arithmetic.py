@@ -21,6 +21,7 @@ class Arithmetic(NamedTuple):
     number: Callable[[Any], Number]  # from an int or a Fraction
     sqrt: Callable[[Number], Number]
     log: Callable[[Number], Number]
+    log1p: Callable[[Number], Number]
     exp: Callable[[Number], Number]
     cos: Callable[[Number], Number]
     acos: Callable[[Number], Number]
@@ -30,6 +31,7 @@ FLOAT = Arithmetic(
     lambda x: np.asarray(x, dtype=float)[()],
     np.sqrt,
     np.log,
+    np.log1p,
     np.exp,
     np.cos,
     lambda x: np.acos(np.clip(x, -1, 1)),
@@ -53,7 +55,13 @@ def context(digits: int) -> Any:
 def precise(mp: Any) -> Arithmetic:
     """Return the arithmetic of an mpmath context."""
     return Arithmetic(
-        lambda x: mp.mpf(x.numerator) / x.denominator, mp.sqrt, mp.log, mp.exp, mp.cos, mp.acos
+        lambda x: mp.mpf(x.numerator) / x.denominator,
+        mp.sqrt,
+        mp.log,
+        mp.log1p,
+        mp.exp,
+        mp.cos,
+        mp.acos,
     )
 
 
@@ -67,7 +75,7 @@ def exact() -> Arithmetic:
     """Return sympy's arithmetic."""
     import sympy as sp
 
-    return Arithmetic(sp.S, sp.sqrt, sp.log, sp.exp, sp.cos, sp.acos)
+    return Arithmetic(sp.S, sp.sqrt, sp.log, lambda x: sp.log(1 + x), sp.exp, sp.cos, sp.acos)
 
 
 @contextmanager
@@ -81,6 +89,7 @@ def intervals(bits: int = 256) -> Iterator[Arithmetic]:
             lambda x: arb(x.numerator) / x.denominator,
             arb.sqrt,
             arb.log,
+            arb.log1p,
             arb.exp,
             arb.cos,
             arb.acos,

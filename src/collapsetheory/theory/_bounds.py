@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from collapsetheory._errors import number, positive, whole
-from collapsetheory.theory import _scale
-from collapsetheory.theory._arithmetic import FLOAT
 from collapsetheory.theory._blocks import denoised
+from collapsetheory.theory._fits import Squared
 from collapsetheory.theory._problem import DUFM, MAX_L, real_array
 from collapsetheory.theory._solution import check_size
 
@@ -108,8 +107,8 @@ def lower_bound(p: DUFM) -> float:
         0.095
     """
     p.require("the lower bound", "width", "activation", "nonnegative")
-    a = _scale.price(FLOAT, p.L, p.K, p.log_decay_product(FLOAT), math.log(p.K))
-    return float(_scale.reduce(a, p.L, 1, np.ones((1, 1)), np.ones((1, 1))).loss[0])
+    x = p.K ** (2 / (p.L + 1)) * p.mean_decay
+    return Squared().minimise(p.L, np.array([x])).loss.item()
 
 
 def _singular_values(X: np.ndarray) -> np.ndarray:

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from collapsetheory._errors import InputError
 from collapsetheory.theory import _scale
-from collapsetheory.theory._arithmetic import FLOAT, Number, intervals, precise
+from collapsetheory.theory._arithmetic import FLOAT, Arithmetic, Number, intervals, precise
 from collapsetheory.theory._blocks import Block, Layer, columns
 from collapsetheory.theory._problem import DUFM
 from collapsetheory.theory._solution import Solution, Spectrum
@@ -25,9 +24,9 @@ class Construction(Solution):
         blocks: The blocks, in the order of their classes.
     """
 
-    def __init__(self, problem: DUFM, blocks: Sequence[Block], origin: str = "") -> None:
+    def __init__(self, problem: DUFM, blocks: Sequence[Block]) -> None:
         self.problem, self.blocks = problem, tuple(blocks)
-        self.origin = origin or " + ".join(block.name for block in blocks)
+        self.origin = " + ".join(block.name for block in blocks)
         self.rivals: Sequence[Block] = ()  # blocks that would be chosen instead at other decays
         self._reduce()
 
@@ -45,25 +44,40 @@ class Construction(Solution):
     def cost_index(self) -> float:
         if not all(block.full_rank for block in self.blocks):
             return math.inf
-        return math.fsum(block.cost_index(FLOAT) for block in self.blocks)
+        return math.fsum(self._cost_index(FLOAT, block) for block in self.blocks)
+
+    def _cost_index(self, m: Arithmetic, block: Block) -> Number:
+        return block.cost_index(m)
+
+    def _dnc_cost_index(self, m: Arithmetic) -> Number:
+        return m.number(self.problem.K)
 
     @cached_property
     def beats_dnc(self) -> bool:
         """Whether it is proved to beat DNC at every decay at which DNC is not zero."""
-        return self.cost_index < self.problem.K * (1 + 1e-6) and beats_dnc(self.blocks)
+        if not self.cost_index < self._dnc_cost_index(FLOAT) * (1 + 1e-6):
+            return False
+        with intervals() as m:
+            return bool(sum(self._cost_index(m, b) for b in self.blocks) < self._dnc_cost_index(m))
+
+    @cached_property
+    def thresholds(self) -> tuple[float, ...]:
+        return self._thresholds(self.blocks)
 
     @cached_property
     def threshold(self) -> float:
-        blocks = [*self.blocks, *self.rivals]
+        return max(self._thresholds([*self.blocks, *self.rivals]))
+
+    def _thresholds(self, blocks: Sequence[Block]) -> tuple[float, ...]:
         log_costs = np.array([block.log_cost(FLOAT) for block in blocks])
         spectra = columns([block.spectrum(FLOAT) for block in blocks])
-        return float(thresholds(self.problem.L, log_costs, *spectra).max() / self.problem.K)
+        return tuple((thresholds(self.problem.L, log_costs, *spectra) / self.problem.K).tolist())
 
     @property
     def formulas(self) -> "Formulas":
         from collapsetheory.theory import symbolic
 
-        return symbolic.of_blocks(self.problem.K, self.blocks)
+        return symbolic.of_blocks(self.problem, self.blocks)
 
     @cached_property
     def _layers(self) -> list[list[Layer]]:
@@ -118,47 +132,6 @@ class Construction(Solution):
         return weights
 
 
-def beats_dnc(blocks: Sequence[Block]) -> bool:
-    """Return whether interval arithmetic shows that the blocks' cost index is below K."""
-    with intervals() as m:
-        return bool(sum(b.cost_index(m) for b in blocks) < sum(b.K for b in blocks))
-
-
 def thresholds(L: Number, log_cost: Number, values: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """Return K times the mean decay from which each block is zero."""
     return np.exp((L * np.log(_scale.critical_price(L, values, counts)[0]) - log_cost) / (L + 1))
-
-
-def construct(p: DUFM, purpose: str, *candidates: Sequence[Block]) -> Construction:
-    """Return the direct sum with the lowest loss among those that fit the problem's width."""
-    p.require(purpose, "width")
-    solutions = [Construction(p, blocks) for blocks in candidates]
-    fitting = [s for s in solutions if p.width is None or s.width <= p.width]
-    if not fitting:
-        needed = min(s.width for s in solutions)
-        raise InputError(f"{purpose} needs a width of {needed}, and the problem has {p.width}")
-    best = min(fitting, key=lambda s: (s.loss, s.cost_index))
-    best.rivals = [block for s in fitting if s is not best for block in s.blocks]
-    return best
-
-
-def direct_sum(p: DUFM, *parts: Construction) -> Construction:
-    """Return the block-diagonal network of several constructions, scaled for `p`.
-
-    Args:
-        p: The whole problem.
-        parts: Solutions with `p.L` layers, whose classes add up to `p.K`. Their own decays play no
-            part: each block gets the scale that is best in `p`.
-
-    Examples:
-        >>> import collapsetheory as ct
-        >>> parts = ct.srg(ct.DUFM(4, 10)), ct.dnc(ct.DUFM(4, 2))
-        >>> round(ct.direct_sum(ct.DUFM(4, 12), *parts).cost_index, 4)
-        10.1681
-    """
-    if not all(isinstance(part, Construction) for part in parts):
-        raise InputError(f"each part must be a construction, such as ct.srg(p), got {parts}")
-    sizes = [(part.problem.L, part.problem.K) for part in parts]
-    if {L for L, _ in sizes} != {p.L} or sum(K for _, K in sizes) != p.K:
-        raise InputError(f"the parts must have L={p.L} and {p.K} classes in all, got (L, K) = {sizes}")
-    return construct(p, "this direct sum", [block for part in parts for block in part.blocks])

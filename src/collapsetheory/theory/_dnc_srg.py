@@ -8,23 +8,33 @@ from collapsetheory._errors import InputError
 from collapsetheory.theory import _shapes
 from collapsetheory.theory._arithmetic import Arithmetic, Number
 from collapsetheory.theory._blocks import Block, Pattern, Shape
-from collapsetheory.theory._construction import Construction, construct
+from collapsetheory.theory._choice import construct
+from collapsetheory.theory._construction import Construction
+from collapsetheory.theory._optima import simplex
 from collapsetheory.theory._problem import DUFM
+from collapsetheory.theory._solution import Solution
 from collapsetheory.theory.graphs import incidence
 
 PAPER = "Súkeník, Mondelli and Lampert (2024), arXiv:2405.14468"
 
 
-def dnc(p: DUFM) -> Construction:
+def dnc(p: DUFM) -> Solution:
     r"""Return deep neural collapse: orthogonal class means of equal length in every layer.
 
     Its loss is $\min_{u \ge 0} \frac{1}{2(1+u)} + \frac{L}{2}(K\bar\lambda)^{(L+1)/L} u^{1/L}$.
+    Under cross-entropy the logits are a simplex, and so are the class means if no ReLU or
+    constraint keeps them non-negative.
 
     Examples:
         >>> round(dnc(DUFM(L=4, K=10, n=50, weight_decay=0.004)).loss, 12)
         0.214623323978
     """
-    solution = construct(p, "DNC", [dnc_block(p.L, p.K)])
+    linear = p.L == 1 or p.activation == "linear"
+    if p.loss == "cross-entropy" and linear and not p.nonnegative:
+        p.require("DNC", "loss", "activation", "width")
+        return simplex(p)
+    allowed = ("activation", "nonnegative") if p.loss == "squared" else ("nonnegative",)
+    solution = construct(p, "DNC", [dnc_block(p.L, p.K)], allowed=allowed)
     solution.citation = PAPER
     return solution
 
@@ -93,7 +103,12 @@ class Identity(Pattern):
 
 def dnc_block(L: int, K: int) -> Pattern:
     return Identity(
-        L, K, f"DNC({K})", (K, K), lambda m: _shapes.dnc_shape(m.number(K)), lambda: (np.eye(K),) * 2
+        L,
+        K,
+        f"DNC({K})",
+        (K, K),
+        lambda m: _shapes.dnc_shape(m.number(K)),
+        lambda: (np.eye(K),) * 2,
     )
 
 

@@ -11,6 +11,7 @@ from collapsetheory.theory import _scale, _shapes
 from collapsetheory.theory._arithmetic import FLOAT
 from collapsetheory.theory._blocks import Shape, inverse_trace, log_product
 from collapsetheory.theory._construction import thresholds
+from collapsetheory.theory._cross_entropy import softmax_index
 from collapsetheory.theory._dnc_srg import check_srg, neighbours
 from collapsetheory.theory._problem import MAX_K, MAX_L, MAX_N, check_decay
 
@@ -86,7 +87,9 @@ def make_grid(
         _checked("K", K, lambda name, x: whole(name, x, most=MAX_K)),
         _checked("n", n, lambda name, x: whole(name, x, most=MAX_N)),
         _checked("weight_decay", weight_decay, check_decay),
-        _checked("feature_decay", weight_decay if feature_decay is None else feature_decay, check_decay),
+        _checked(
+            "feature_decay", weight_decay if feature_decay is None else feature_decay, check_decay
+        ),
     ]
     try:
         together = np.broadcast(*arrays)
@@ -126,11 +129,21 @@ def block_threshold(grid: Grid, batch: Batch) -> np.ndarray:
     return thresholds(grid.L, batch.log_cost, batch.values, batch.counts) / grid.K
 
 
-def srg_losses(grid: Grid, measure: Measure = block_loss) -> np.ndarray:
+def block_softmax_index(grid: Grid, batch: Batch) -> np.ndarray:
+    trace = inverse_trace(list(zip(batch.values, batch.counts, strict=True)))
+    return softmax_index(FLOAT, grid.L, grid.K, batch.log_cost, trace, batch.mass)
+
+
+def least_srg(grid: Grid, measure: Measure) -> np.ndarray:
     """The lower of SRG's two candidates, by a measure that adds over blocks."""
     block, rest, deleted = over_srg(grid, measure)
-    losses = np.fmin(block + np.nan_to_num(rest), deleted)
-    return np.minimum(losses, 0.5) if measure is block_loss else losses
+    return np.fmin(block + np.nan_to_num(rest), deleted)
+
+
+def srg_losses(grid: Grid) -> np.ndarray:
+    """SRG's loss. The shares of two zero blocks can add to 1/2 with an error in the last bit."""
+    losses = least_srg(grid, block_loss)
+    return np.where(losses > 0.5 - 1e-16, 0.5, losses)
 
 
 def over_dnc(grid: Grid, measure: Measure) -> np.ndarray:
@@ -167,7 +180,9 @@ def _dnc(grid: Grid, mask: np.ndarray, classes: np.ndarray) -> Batch:
 
 def _batch(grid: Grid, mask: np.ndarray, shape: Shape) -> Batch:
     L = grid.L[mask]
-    shallow, deep = (log_product(FLOAT, shape.cost_factors(FLOAT, L, flag)) for flag in (True, False))
+    shallow, deep = (
+        log_product(FLOAT, shape.cost_factors(FLOAT, L, flag)) for flag in (True, False)
+    )
     values, counts = np.array(shape.after).swapaxes(0, 1)
     return Batch(np.flatnonzero(mask), np.where(L == 2, shallow, deep), values, counts, shape.mass)
 
@@ -177,7 +192,9 @@ def _measured(grid: Grid, measure: Measure, batches: Sequence[Batch]) -> np.ndar
     cells = np.concatenate([batch.cells for batch in batches])
     row = np.repeat(np.arange(len(batches)), [batch.cells.size for batch in batches])
     shape = (max(len(batch.values) for batch in batches), cells.size)
-    joined = Batch(cells, np.empty(cells.size), np.ones(shape), np.zeros(shape), np.empty(cells.size))
+    joined = Batch(
+        cells, np.empty(cells.size), np.ones(shape), np.zeros(shape), np.empty(cells.size)
+    )
     for j, batch in enumerate(batches):
         own, pairs = row == j, len(batch.values)
         joined.log_cost[own], joined.mass[own] = batch.log_cost, batch.mass

@@ -127,7 +127,11 @@ class DUFM:
 
         Optimal losses depend on the decays through this number alone.
         """
-        return math.exp(self.log_decay_product(FLOAT) / (self.L + 1))
+        return float(self.mean_decay_in(FLOAT))
+
+    def mean_decay_in(self, m: Arithmetic) -> Number:
+        """`mean_decay` in any arithmetic."""
+        return m.exp(self.log_decay_product(m) / (self.L + 1))
 
     def log_decay_product(self, m: Arithmetic) -> Number:
         """The logarithm of the product in `mean_decay`, which itself underflows at depth."""
@@ -135,9 +139,10 @@ class DUFM:
         logs = [count * m.log(m.number(as_typed(decay))) for decay, count in counts.items()]
         return m.log(m.number(self.N) / self.K) + (math.fsum(logs) if m is FLOAT else sum(logs))
 
-    def require(self, purpose: str, *allowed: str) -> None:
-        """Raise if the problem departs from the default model in a way that is not `allowed`."""
-        departures = {
+    @property
+    def departures(self) -> dict[str, str]:
+        """The arguments that make this a variant of the default model, each described."""
+        departs = {
             "loss": self.loss != "squared",
             "activation": self.activation != "relu" and self.L > 1,
             "bias": self.bias,
@@ -145,10 +150,17 @@ class DUFM:
             "nonnegative": self.nonnegative,
             "width": self.width is not None,
         }
-        for name in (name for name in departures if departures[name] and name not in allowed):
-            what = "unequal class sizes" if name == "n" else f"{name}={getattr(self, name)!r}"
+        return {
+            name: "unequal class sizes" if name == "n" else f"{name}={getattr(self, name)!r}"
+            for name in departs
+            if departs[name]
+        }
+
+    def require(self, purpose: str, *allowed: str) -> None:
+        """Raise if the problem departs from the default model in a way that is not `allowed`."""
+        if refused := [text for name, text in self.departures.items() if name not in allowed]:
             raise InputError(
-                f"{purpose} does not apply to a problem with {what}. "
+                f"{purpose} does not apply to a problem with {' and '.join(refused)}. "
                 "ct.optimum covers the variants whose optimum is known, and ct.train covers all"
             )
 

@@ -9,7 +9,7 @@ A spectrum is a sequence of pairs (s^2, multiplicity). The float routines take m
 arrays with one row a pair and one column a problem.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,17 +89,29 @@ def break_even(u: Number, L: Number, spectrum: Pairs) -> Number:
 def critical_price(L: Number, values: np.ndarray, counts: np.ndarray) -> tuple[Number, Number]:
     """Return the K a from which zero is the minimum, and the scale that ties with zero there.
 
-    This is the maximum of `break_even`, found by Dinkelbach's iteration.
+    This is the maximum of `break_even`.
     """
     L = np.broadcast_to(np.asarray(L, dtype=float), values.shape[1])
-    u = np.where(L == 1, 1e-30, 1) / values.max(0)  # at L = 1 the maximum is at u = 0
+    spectrum = list(zip(values, counts, strict=True))
+    u = dinkelbach(
+        lambda u: reduce(break_even(u, L, spectrum), L, 1, values, counts).scale,
+        np.where(L == 1, 1e-30, 1) / values.max(0),  # at L = 1 the maximum is at u = 0
+        L > 1,
+    )
+    return break_even(u, L, spectrum), u
+
+
+def dinkelbach(improve: Callable, scale: np.ndarray, active: np.ndarray) -> np.ndarray:
+    """Return the scale that ties with zero at the highest price.
+
+    `improve` gives the best scale at the price at which its argument ties with zero.
+    """
     for _ in range(100):
-        critical = break_even(u, L, zip(values, counts, strict=True))
-        better = reduce(critical, L, 1, values, counts).scale
-        moving = (better > 0) & (np.abs(better - u) > 1e-9 * u) & (L > 1)
+        better = improve(scale)
+        moving = active & (better > 0) & (np.abs(better - scale) > 1e-9 * scale)
         if not moving.any():
-            return critical, u
-        u = np.where(moving, better, u)
+            return scale
+        scale = np.where(moving, better, scale)
     raise ArithmeticError("the search for a threshold did not converge")
 
 
@@ -171,10 +183,10 @@ def _interior_minima(
         i, lo, hi, g_lo, g_hi = map(np.concatenate, halves)
 
     i, lo, hi = map(np.concatenate, zip(*brackets, strict=True))
-    return i, np.exp(falling_root(lambda t: g(i, t), lo, hi))
+    return i, np.exp(_falling_root(lambda t: g(i, t), lo, hi))
 
 
-def falling_root(function: Any, lo: np.ndarray, hi: np.ndarray) -> np.ndarray:
+def _falling_root(function: Callable, lo: np.ndarray, hi: np.ndarray) -> np.ndarray:
     """Return the zero of a function that falls through zero between `lo` and `hi`.
 
     `function` returns values and slopes. Newton steps that leave the bracket become bisections.

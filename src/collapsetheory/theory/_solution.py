@@ -75,7 +75,7 @@ class Solution(ABC):
 
     @property
     def is_zero(self) -> bool:
-        """Whether every matrix is zero."""
+        """Whether H1 and every weight matrix are zero."""
         return not any(self.scales)
 
     @property
@@ -85,8 +85,13 @@ class Solution(ABC):
 
     @property
     @abstractmethod
+    def thresholds(self) -> tuple[float, ...]:
+        """The `DUFM.mean_decay` at and above which each of the `scales` is zero."""
+
+    @property
     def threshold(self) -> float:
-        """The `DUFM.mean_decay` at and above which this solution is zero."""
+        """The `DUFM.mean_decay` at and above which the whole solution is zero."""
+        return max(self.thresholds)
 
     @property
     @abstractmethod

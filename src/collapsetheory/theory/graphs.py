@@ -95,7 +95,7 @@ def _pair_graph(r: int, shared: int) -> "nx.Graph":
     r = whole("r", r, 2, MAX_R)
     B = incidence(r)
     return nx.from_numpy_array(
-        B.T @ B == shared, edge_attr=None, nodelist=list(combinations(range(r), 2))
+        shared == B.T @ B, edge_attr=None, nodelist=list(combinations(range(r), 2))
     )
 
 

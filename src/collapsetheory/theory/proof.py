@@ -1,0 +1,126 @@
+"""Proofs that SRG beats DNC on a whole region of (L, K), by exact algebra.
+
+A cost index below K beats DNC at every decay at which DNC is not zero, and cost indices add over
+direct sums. The manual proves those two lemmas. Everything else is checked here.
+"""
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from collapsetheory._errors import InputError, whole
+from collapsetheory.theory import symbolic
+from collapsetheory.theory._construction import Construction
+from collapsetheory.theory._dnc_srg import check_srg, srg_candidates
+from collapsetheory.theory._problem import DUFM, MAX_K, MAX_L
+from collapsetheory.theory.symbolic import L, r
+
+_DEEPEST_POLYNOMIAL = 4  # deeper claims follow from this depth's
+
+
+class ProofError(InputError):
+    """The claim is false, or exact algebra could not establish it."""
+
+
+@dataclass(frozen=True)
+class Proof:
+    """A claim that was established, and the steps that were checked."""
+
+    claim: str
+    steps: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return "\n".join([self.claim, *(f"{i}. {step}" for i, step in enumerate(self.steps, 1))])
+
+
+def prove_region(L: int, K: int) -> Proof:
+    """Prove SRG < DNC for `L` or more layers and `K` or more classes, wherever DNC is not zero.
+
+    Raises:
+        ProofError: If the claim is false. The message gives a counterexample.
+
+    Examples:
+        >>> prove_region(L=3, K=10).claim
+        'SRG < DNC for all L >= 3 and K >= 10, at every decay at which DNC is not zero.'
+    """
+    L, K = whole("L", L, most=MAX_L), whole("K", K, most=MAX_K)
+    check_srg(L, K)
+    depth = min(L, _DEEPEST_POLYNOMIAL)
+    _check_cell(L, K)
+    first, argument = _tail(depth)
+    start = first * (first - 1) // 2
+    singles = range(K, start)
+    for classes in singles:
+        _check_cell(L, classes)
+    steps = [
+        argument,
+        f"Any K >= {start} is such a block beside DNC, whose index is its number of classes.",
+        _deeper(),
+    ]
+    if singles:
+        steps.append(f"At L = {L}, interval arithmetic gives κ < K for K = {K} to {start - 1}.")
+    claim = f"SRG < DNC for all L >= {L} and K >= {K}, at every decay at which DNC is not zero."
+    return Proof(claim, tuple(steps))
+
+
+def prove_theorem5() -> tuple[Proof, Proof, Proof]:
+    """Prove both regions of Theorem 5 of Súkeník, Mondelli and Lampert (2024), and its rate."""
+    rate = symbolic.srg_rate()
+    exponent = rate.exponent
+    if not _positive_from(sp.numer(sp.together(exponent + sp.S.Half)), L, 3):
+        raise ProofError(f"the classes left to DNC could outweigh the rate {exponent}")
+    steps = (
+        f"Along K = r(r-1)/2, the leading orders in r give κ/K ~ {rate.ratio}.",
+        "For other K, DNC takes a share O(K^(-1/2)) of the classes, and -1/2 is below the exponent.",
+    )
+    claim = f"At fixed L >= 3, SRG/DNC is O(K^({exponent})) wherever DNC is not zero."
+    return prove_region(4, 6), prove_region(3, 10), Proof(claim, steps)
+
+
+def _check_cell(L: int, K: int) -> None:
+    solutions = [Construction(DUFM(L, K), blocks) for blocks in srg_candidates(L, K)]
+    if not any(s.beats_dnc for s in solutions):
+        ratio = min(s.cost_index for s in solutions) / K
+        raise ProofError(
+            f"refused: at L={L}, K={K} the cost index of SRG is {ratio:.9f} times DNC's, so SRG "
+            "does not win as the decays vanish. Claim a smaller region"
+        )
+
+
+def _tail(depth: int) -> tuple[int, str]:
+    """Return the least r from which the triangular block has κ < K, and the argument."""
+    if depth == 2:
+        raise ProofError("refused: no region at L=2 is established. Claim L >= 3")
+    # (κ/K)^(L+1) = rational + coefficient sqrt(radicand), with rational functions of r
+    power = sp.expand(symbolic.srg_index_power().subs(L, depth))
+    roots = [x for x in power.atoms(sp.Pow) if not x.exp.is_integer]
+    rational, surd = power.as_independent(*roots, as_Add=True)
+    surd_squared = sp.cancel(sp.expand(sp.factor(surd) ** 2))
+    conditions = [1 - rational, (1 - rational) ** 2 - surd_squared]
+    polynomials = [sp.Mul(*sp.fraction(sp.cancel(x))) for x in conditions]
+    for first in range(4, 100):
+        if all(_positive_from(polynomial, r, first) for polynomial in polynomials):
+            degrees = " and ".join(str(sp.degree(polynomial, r)) for polynomial in polynomials)
+            return first, (
+                f"At L = {depth}, (κ/K)^{depth + 1} = a + √b with a and b rational in r. By Sturm's "
+                f"theorem on polynomials of degree {degrees}, 1 - a > 0 and (1 - a)² > b for all "
+                f"r >= {first}. So κ < K for each triangular block from there."
+            )
+    raise ProofError(f"refused: the sign conditions fail for large r at L={depth}")
+
+
+def _deeper() -> str:
+    power = symbolic.srg_index_power()
+    factor = sp.simplify(power.subs(L, L + 1) / power)
+    if factor.has(L) or not _positive_from(sp.Mul(*sp.fraction(sp.cancel(1 - factor))), r, 4):
+        raise ProofError(f"refused: a further layer multiplies (κ/K)^(L+1) by {factor}")
+    return (
+        f"A further layer multiplies (κ/K)^(L+1) by rank/K, which is {factor} < 1 for a triangular "
+        "block and at most 1 for any other."
+    )
+
+
+def _positive_from(polynomial: sp.Expr, variable: sp.Symbol, start: int) -> bool:
+    """Whether a polynomial with rational coefficients is positive on all of [start, infinity)."""
+    exact = sp.Poly(polynomial, variable, domain="QQ")
+    return bool(exact.eval(start) > 0) and exact.count_roots(start) == 0
