@@ -40,7 +40,7 @@ class Space(NamedTuple):
 class Spaces(NamedTuple):
     """The spaces of two lists of layers; ``overlap(i, j)`` is QᵀQ′."""
 
-    count: int
+    samples: int
     sides: Sequence[Sequence[Space]]
     overlap: Callable[[int, int], np.ndarray]
 
@@ -49,10 +49,10 @@ class Spaces(NamedTuple):
         ranks = [self.sides[0][i].whitening.shape[1], self.sides[1][j].whitening.shape[1]]
         if 0 in ranks:
             raise UndefinedError(constant(names[ranks.index(0)]))
-        if (forced := sum(ranks) - (self.count - 1)) > 0:
+        if (forced := sum(ranks) - (self.samples - 1)) > 0:
             raise UndefinedError(
                 f"undefined: CCA needs more samples than the two ranks together, got "
-                f"{self.count:,} samples and ranks {ranks[0]:,} ({names[0]}) and {ranks[1]:,} "
+                f"{self.samples:,} samples and ranks {ranks[0]:,} ({names[0]}) and {ranks[1]:,} "
                 f"({names[1]}), so {forced:,} of the correlations would be 1 for any data. "
                 "Use more samples, or debiased CKA"
             )

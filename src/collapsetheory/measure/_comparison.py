@@ -31,7 +31,7 @@ class Method:
     def __post_init__(self) -> None:
         choice("method", self.name, METHODS)
         choice("kernel", self.kernel, ("linear", "rbf"))
-        number("bandwidth", self.bandwidth, 1e-6, 1e6)
+        number("bandwidth", self.bandwidth, 0.05, 1000)
         number("variance", positive("variance", self.variance), 0, 1)
         for setting, owner, applies in (
             ("kernel", "CKA", self.name == "cka"),

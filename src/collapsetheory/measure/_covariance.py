@@ -8,7 +8,7 @@ import numpy as np
 from collapsetheory.measure._input import spans
 
 MAX_BYTES = 4 * 2**30  # of one table of covariances
-_ROWS = 2048
+_ROWS = 4096
 _PANEL = 2048
 
 Layers = Sequence[np.ndarray]
@@ -42,7 +42,8 @@ class Side:
         for i, X in enumerate(layers):
             own = block[:, self.columns[i]]
             values = own[:, : X.shape[1]]
-            np.subtract(X[rows], self.origins[i], out=values)
+            values[:] = X[rows]
+            values -= self.origins[i]
             if self.norms:
                 own[:, -1] = np.einsum("ij,ij->i", values, values)
             self.products[i] += own.T @ own

@@ -90,5 +90,5 @@ def _name_ticks(axis: Axis, names: Sequence[str]) -> None:
     ticks = range(0, len(names), -(-len(names) // _MOST_NAMES))
     labels = [names[i] if len(names[i]) <= 30 else "…" + names[i][-29:] for i in ticks]
     slanted = axis is axis.axes.xaxis and sum(map(len, labels)) > 24
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    slant: dict = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     axis.set_ticks(ticks, labels, parse_math=False, usetex=False, fontsize=8, **slant)

@@ -8,7 +8,7 @@ import numpy as np
 from collapsetheory.measure._covariance import MAX_BYTES, Covariances, Layers, covariance_size
 from collapsetheory.measure._kernels import Gaussian, Linear, tiles
 
-_VANISHING = 1e-10  # a debiased HSIC this far below the biased one is rounding error
+_VANISHING = 1e-10  # an HSIC this far below the terms that cancelled in it is rounding error
 
 
 class Hsic(NamedTuple):
@@ -16,20 +16,20 @@ class Hsic(NamedTuple):
 
     cross: np.ndarray
     own: tuple[np.ndarray, np.ndarray]
-    biased_own: tuple[np.ndarray, np.ndarray]
+    noise: tuple[np.ndarray, np.ndarray]  # the rounding error of `own`; 0 for a constant layer
 
     def alignment(self, names: Sequence[Sequence[str]]) -> tuple[np.ndarray, list[str]]:
         """CKA, with NaN where it is undefined, and the reason for each such layer."""
         norms, reasons = [], []
-        for side, own, biased in zip(names, self.own, self.biased_own, strict=True):
-            defined = (biased > 0) & (own > _VANISHING * biased)
+        for side, own, noise in zip(names, self.own, self.noise, strict=True):
+            defined = own > noise
             norms.append(np.sqrt(np.where(defined, own, np.nan)))
             reasons += [
                 f"undefined: the debiased norm of {side[i]} is zero, as when all its samples "
                 "are equally far apart or all but one are equal"
-                if biased[i] > 0
+                if noise[i] > 0
                 else constant(side[i])
-                for i in np.flatnonzero(~defined)
+                for i in np.flatnonzero(~defined).tolist()
             ]
         return np.clip(self.cross / np.outer(*norms), -1.0, 1.0), reasons
 
@@ -93,15 +93,18 @@ def from_covariances(sums: Covariances) -> Hsic:
         for i, x in enumerate(norms[0])
     ]
     first, second = np.transpose(selves[0]), np.transpose(selves[1])
-    return Hsic(np.array(cross), (first[0], second[0]), (first[1], second[1]))
+    return Hsic(
+        np.array(cross), (first[0], second[0]), (_VANISHING * first[1], _VANISHING * second[1])
+    )
 
 
 def _from_tiles(kernels: Sequence[Linear | Gaussian], a: int, b: int, debiased: bool) -> Hsic:
     """Compute each layer's tile once; one product then serves every pair of layers.
 
-    The first `a` kernels are compared with the last `b`.
+    The first `a` kernels are compared with the last `b`. The diagonals are kept apart, since they
+    can dwarf everything else.
     """
-    count, n = len(kernels), len(kernels[0].Z)
+    count, n = len(kernels), len(kernels[0].diagonal)
     products, row_sums = np.zeros((count, count)), np.zeros((count, n))
     space = np.empty(count * max((r.stop - r.start) ** 2 for r, c in tiles(n) if r == c))
     for rows, columns in tiles(n):
@@ -110,19 +113,24 @@ def _from_tiles(kernels: Sequence[Linear | Gaussian], a: int, b: int, debiased: 
         for kernel, tile in zip(kernels, stack, strict=True):
             kernel.fill(rows, columns, tile)
         flat = stack.reshape(count, -1)
+        if rows == columns:
+            flat[:, :: shape[1] + 1] = 0.0
         products += (1 if rows == columns else 2) * (flat @ flat.T)
         if isinstance(kernels[0], Gaussian):
             row_sums[:, rows] += stack.sum(axis=2)
             if rows != columns:
                 row_sums[:, columns] += stack.sum(axis=1)
 
-    def moments(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return sums @ sums.T, np.outer(sums.sum(axis=1), sums.sum(axis=1))
-
-    row_products, totals = moments(row_sums)
-    hsic = biased = products - 2 / n * row_products + totals / n**2
+    diagonals = np.array([kernel.diagonal for kernel in kernels])
+    if isinstance(kernels[0], Linear):
+        row_sums = -diagonals
+    if not debiased:
+        products, row_sums = products + diagonals @ diagonals.T, row_sums + diagonals
+    row_products, totals = row_sums @ row_sums.T, np.outer(*[row_sums.sum(axis=1)] * 2)
     if debiased:
-        diagonals = np.array([kernel.diagonal for kernel in kernels])
-        hsic = _debiased(n, products - diagonals @ diagonals.T, *moments(row_sums - diagonals))
-    own, biased_own = np.diag(hsic), np.diag(biased)
-    return Hsic(hsic[:a, -b:], (own[:a], own[-b:]), (biased_own[:a], biased_own[-b:]))
+        hsic = _debiased(n, products, row_products, totals)
+    else:
+        hsic = products - 2 / n * row_products + totals / n**2
+    levels = np.array([kernel.level for kernel in kernels]) * diagonals.any(axis=1)
+    own, noise = np.diag(hsic), _VANISHING * np.diag(products) + (1e-13 * n * levels) ** 2
+    return Hsic(hsic[:a, -b:], (own[:a], own[-b:]), (noise[:a], noise[-b:]))

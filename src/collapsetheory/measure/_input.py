@@ -167,8 +167,10 @@ def label_vector(labels: Any) -> np.ndarray:
 def centred(X: np.ndarray) -> np.ndarray:
     """Return X less its mean row, in float64. A constant column becomes exactly zero."""
     Z = X.astype(float, order="C")
-    Z -= X[0].astype(float)
-    Z -= Z.mean(axis=0)
+    mean = np.ones(len(Z)) @ Z / len(Z)
+    suspect = np.flatnonzero(np.abs(mean - Z[0]) <= 1e-6 * np.abs(mean))  # of rounding in the sum
+    mean[suspect] = Z[0, suspect] + np.mean(Z[:, suspect] - Z[0, suspect], axis=0)
+    Z -= mean
     return Z
 
 

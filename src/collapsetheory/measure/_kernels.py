@@ -1,4 +1,4 @@
-"""Kernel matrices, one tile at a time, so that nothing is samples × samples."""
+"""Kernel matrices, one tile at a time, so that memory is linear in the input."""
 
 from collections.abc import Iterator
 from itertools import combinations_with_replacement
@@ -8,6 +8,7 @@ import numpy as np
 from collapsetheory.measure._input import centred, spans
 
 _TILE = 256
+_COLUMNS = 4096
 _DROPPED_BITS = 38  # leaves 2**14 bins in each octave of squared distance
 _BINS = 2**20
 
@@ -18,19 +19,35 @@ def tiles(n: int, size: int = _TILE) -> Iterator[tuple[slice, slice]]:
 
 
 class Linear:
-    """The linear kernel of centred features, whose rows sum to zero."""
+    """The linear kernel of centred features, whose rows sum to zero.
+
+    It keeps the features or the kernel, whichever is smaller.
+    """
+
+    level = 0.0
 
     def __init__(self, X: np.ndarray) -> None:
-        self.Z = centred(X)
-        self.diagonal = np.einsum("ij,ij->i", self.Z, self.Z)
+        self.wide = X.shape[1] >= len(X)
+        if self.wide:
+            self.kept = np.zeros((len(X), len(X)))
+            for columns in spans(X.shape[1], _COLUMNS):
+                Z = centred(X[:, columns])
+                self.kept += Z @ Z.T
+            self.diagonal = np.diag(self.kept)
+        else:
+            self.kept = centred(X)
+            self.diagonal = np.einsum("ij,ij->i", self.kept, self.kept)
 
     def fill(self, rows: slice, columns: slice, out: np.ndarray) -> None:
         """Write one tile."""
-        np.matmul(self.Z[rows], self.Z[columns].T, out=out)
+        if self.wide:
+            out[:] = self.kept[rows, columns]
+        else:
+            np.matmul(self.kept[rows], self.kept[columns].T, out=out)
 
 
 class Gaussian:
-    """exp(−‖x − y‖² / 2σ²) − 1. Centring removes the 1, and leaving it out keeps digits.
+    """exp(−‖x − y‖² / 2σ²) less its median, `level`. Centring would remove that, and digits too.
 
     σ² is `bandwidth`² times the median squared distance between samples that differ.
     """
@@ -40,12 +57,14 @@ class Gaussian:
         self.Z = X.astype(float)
         self.Z -= np.median(self.Z, axis=0)
         self.norms = np.einsum("ij,ij->i", self.Z, self.Z)
-        self.diagonal = np.zeros(len(X))
         self.rate = -0.5 / (bandwidth**2 * self._median()) if self.norms.any() else 0.0
+        self.level = np.exp(-0.5 / bandwidth**2) if self.rate else 1.0
+        self.diagonal = np.full(len(X), 1 - self.level)
 
     def fill(self, rows: slice, columns: slice, out: np.ndarray) -> None:
         """Write one tile."""
-        np.expm1(self.rate * self._squared_distances(rows, columns), out=out)
+        np.exp(self.rate * self._squared_distances(rows, columns), out=out)
+        out -= self.level
 
     def _squared_distances(self, rows: slice, columns: slice) -> np.ndarray:
         sizes = np.add.outer(self.norms[rows], self.norms[columns])

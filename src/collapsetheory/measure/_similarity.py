@@ -37,7 +37,8 @@ def cka(
         debiased: Use the unbiased estimator of HSIC, which needs four samples. Independent inputs
             then give about 0, of either sign, however wide they are.
         kernel: "linear", or "rbf" for exp(−‖x − y‖² / 2σ²).
-        bandwidth: σ over the root of the median squared distance between samples that differ.
+        bandwidth: σ over the root of the median squared distance between samples that differ,
+            from 0.05 to 1000.
         spatial: For more than two axes: "flatten", "pool", "positions" or "first".
 
     Raises:

@@ -231,7 +231,8 @@ def _chosen(model: nn.Module, layers: Any) -> tuple[dict[str, nn.Module], list[s
     known = dict(model.named_modules(remove_duplicate=False))
     if layers is None:
         return {name: known[name] for name in list(_blocks(model)) or [""]}, []
-    modules, required = {}, []
+    modules: dict[str, nn.Module] = {}
+    required = []
     for layer in (
         layers if isinstance(layers, Iterable) and not isinstance(layers, str) else [layers]
     ):

@@ -1,0 +1,71 @@
+"""``collapsetheory measure``: collapse and rank in saved features."""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+
+from collapsetheory._errors import InputError
+from collapsetheory.cli._features import (
+    FILES_HELP,
+    add_common,
+    read_array,
+    read_features,
+    read_labels,
+    show,
+)
+from collapsetheory.measure import collapse
+from collapsetheory.theory import DUFM
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Add the command's arguments."""
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=FILES_HELP)
+    parser.add_argument(
+        "--labels",
+        help="a file, or an array or column of FILE (default: the one called labels or label)",
+    )
+    parser.add_argument(
+        "--weight", type=Path, metavar="FILE", help="the last layer's classifier, for NC3 and NC4"
+    )
+    parser.add_argument("--bias", type=Path, metavar="FILE", help="the classifier's bias")
+    parser.add_argument(
+        "--depth",
+        type=int,
+        metavar="L",
+        help="name the closest known solution with L weight matrices",
+    )
+    parser.add_argument("--p", type=float, default=1.0, help="Schatten exponent (default: 1)")
+    parser.add_argument(
+        "--tolerance", type=float, default=1e-3, help="of the rank, relative (default: 0.001)"
+    )
+    add_common(parser, ("flatten", "pool", "first"))
+
+
+def run(args: argparse.Namespace) -> None:
+    """Print every collapse measure of every layer."""
+    in_file = args.labels is not None and Path(args.labels).is_file()
+    layers, labels = read_features(args.files, args, None if in_file else args.labels)
+    if not layers:
+        raise InputError(f"{args.files[0]} must hold features, got none")
+    if in_file:
+        labels = read_labels(Path(args.labels), len(np.atleast_1d(next(iter(layers.values())))))
+    if labels is None:
+        got = "none" if args.labels is None else f"no file {args.labels}"
+        raise InputError(f"labels are required, got {got}; give --labels a file, array or column")
+    problem = None
+    if args.depth is not None:  # a decay so light that every solution is alive
+        K = len(np.unique(labels))
+        problem = DUFM(L=args.depth, K=K, weight_decay=1e-3 / (K * max(args.depth, 1)))
+    result = collapse(
+        layers,
+        labels,
+        weight=args.weight and read_array(args.weight, args),
+        bias=args.bias and read_array(args.bias, args),
+        problem=problem,
+        p=args.p,
+        tolerance=args.tolerance,
+        spatial=args.spatial,
+        channel_axis=args.channel_axis,
+    )
+    show(result, args.out, "collapse")
