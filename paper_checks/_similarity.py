@@ -6,6 +6,7 @@ The settings were chosen on seeds from 100 up.
 import copy
 from collections import OrderedDict
 
+import numpy as np
 import torch
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
@@ -13,7 +14,7 @@ from torch import nn
 
 from collapsetheory.measure import checkpoint_similarity, model_similarity
 from collapsetheory.sweep import grid, sweep
-from paper_checks._check import RUNS
+from paper_checks._check import RUNS, Outcome, interval
 
 LAYERS = ["conv1", "conv2", "conv3", "conv4", "dense"]
 STEPS, BATCH, RATE = 400, 32, 0.05
@@ -30,20 +31,20 @@ def digits():
     return (X, torch.tensor(parts[2])), (X_test, torch.tensor(parts[3]))
 
 
-def network():
+def network(w):
     def conv(a, b, stride):
         return nn.Sequential(nn.Conv2d(a, b, 3, stride, 1), nn.BatchNorm2d(b), nn.ReLU())
 
-    dense = nn.Sequential(nn.Flatten(), nn.Linear(256, 128), nn.BatchNorm1d(128), nn.ReLU())
-    blocks = [conv(1, 32, 1), conv(32, 32, 2), conv(32, 64, 1), conv(64, 64, 2), dense]
-    return nn.Sequential(OrderedDict(zip(LAYERS, blocks, strict=True), head=nn.Linear(128, 10)))
+    dense = nn.Sequential(nn.Flatten(), nn.Linear(8 * w, 4 * w), nn.BatchNorm1d(4 * w), nn.ReLU())
+    blocks = [conv(1, w, 1), conv(w, w, 2), conv(w, 2 * w, 1), conv(2 * w, 2 * w, 2), dense]
+    return nn.Sequential(OrderedDict(zip(LAYERS, blocks, strict=True), head=nn.Linear(4 * w, 10)))
 
 
-def train(seed, data, frozen_at):
+def train(seed, data, frozen_at=(), width=32):
     """The trained network and its checkpoints. A seed fixes the start and the batches."""
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        model, batches = network(), torch.randint(len(data[1]), (STEPS, BATCH))
+        model, batches = network(width), torch.randint(len(data[1]), (STEPS, BATCH))
     optimiser = torch.optim.SGD(model.parameters(), RATE, momentum=0.9, weight_decay=5e-4)
     schedule, states = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, STEPS), {}
     for step, batch in enumerate(batches):
@@ -68,7 +69,7 @@ def pair(index):
 
     models, seeds = [], []
     for seed in (2 * index, 2 * index + 1):
-        model, states = train(seed, data, {})
+        model, states = train(seed, data)
         models.append(model)
         history = checkpoint_similarity(
             model, states, [test], LAYERS, method="svcca", spatial="positions"
@@ -81,8 +82,17 @@ def pair(index):
                 "never_trained": accuracy(train(seed, data, dict.fromkeys(FROZEN_AT, 0))[0]),
             }
         )
-    cka = model_similarity(*models, [test], LAYERS, debiased=True, spatial="flatten")
-    return {"cka": cka.values, "seeds": seeds}
+    return {"cka": cka(models, test), "seeds": seeds}
+
+
+def cka(models, test):
+    return model_similarity(*models, [test], LAYERS, debiased=True, spatial="flatten").values
+
+
+def wide_pair(index, width):
+    """The CKA matrix of the seeds 2·index and 2·index + 1."""
+    data, test = digits()
+    return cka([train(2 * index + i, data, width=width)[0] for i in (0, 1)], test)
 
 
 def pairs():
@@ -91,3 +101,17 @@ def pairs():
 
 def seeds():
     return [seed for result in pairs() for seed in result["seeds"]]
+
+
+def matching(matrices, which, cause=""):
+    """Whether at least 90% of the layers have their highest CKA with their counterpart."""
+    matrices = np.array(matrices)
+    same = np.eye(len(LAYERS), dtype=bool)
+    best = np.hstack([matrices.argmax(axis) - np.arange(len(LAYERS)) for axis in (1, 2)])
+    return Outcome(
+        np.mean(best == 0) >= 0.9,
+        f"{np.sum(best == 0)} of {best.size} layers ({which}). The largest miss, in layers, is "
+        f"{np.abs(best).max()}. CKA is {interval(matrices[:, same].mean(1))} between "
+        f"counterparts and {interval(matrices[:, ~same].mean(1))} between other layers.",
+        cause,
+    )

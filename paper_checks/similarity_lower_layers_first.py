@@ -19,7 +19,7 @@ def measure():
     earlier = np.sum(settled[:, :2].mean(1) < settled[:, -2:].mean(1))
     return Outcome(
         earlier >= 11,
-        f"{earlier} of {len(settled)} (seeds 0 to 11). From the lowest up, the layers settle at steps "
-        f"{', '.join(interval(layer, 0) for layer in settled.T)} of {STEPS}. The lowest also starts "
-        f"closest: SVCCA at step 0 is {', '.join(f'{x:.2f}' for x in svcca[:, 0].mean(0))}.",
+        f"{earlier} of {len(settled)} (seeds 0 to 11). From the lowest up, the layers settle at "
+        f"steps {', '.join(interval(layer, 0) for layer in settled.T)} of {STEPS}. They do not "
+        f"start level: SVCCA at step 0 is {', '.join(f'{x:.2f}' for x in svcca[:, 0].mean(0))}.",
     )
