@@ -1,4 +1,92 @@
-"""What deep classifiers converge to: closed forms, proofs, and training to check them."""
+"""What deep classifiers converge to: closed forms, proofs, and training to check them.
+
+Formulas load at once. The names that need torch or sympy load when they are first used.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from collapsetheory._errors import InputError
-from collapsetheory.theory import *
+from collapsetheory.atlas import best_known, best_map, certify, verify
+from collapsetheory.theory import (
+    DUFM,
+    Construction,
+    Solution,
+    UnknownOptimumError,
+    deep_factorisation,
+    delete_classes,
+    direct_sum,
+    dnc,
+    dnc_loss,
+    families,
+    from_means,
+    from_weights,
+    graphs,
+    lower_bound,
+    max_margin,
+    optimum,
+    paired,
+    phase_map,
+    schatten_bound,
+    schatten_norm,
+    srg,
+    srg_loss,
+)
+
+if TYPE_CHECKING:
+    from collapsetheory import measure as measure
+    from collapsetheory import multiview as multiview
+    from collapsetheory import networks as networks
+    from collapsetheory.solvers import Runs as Runs
+    from collapsetheory.solvers import local_minimum as local_minimum
+    from collapsetheory.solvers import search as search
+    from collapsetheory.solvers import train as train
+    from collapsetheory.theory import proof as proof
+    from collapsetheory.theory import symbolic as symbolic
+
+__all__ = [
+    "DUFM",
+    "Construction",
+    "InputError",
+    "Solution",
+    "UnknownOptimumError",
+    "best_known",
+    "best_map",
+    "certify",
+    "deep_factorisation",
+    "delete_classes",
+    "direct_sum",
+    "dnc",
+    "dnc_loss",
+    "families",
+    "from_means",
+    "from_weights",
+    "graphs",
+    "lower_bound",
+    "max_margin",
+    "optimum",
+    "paired",
+    "phase_map",
+    "schatten_bound",
+    "schatten_norm",
+    "srg",
+    "srg_loss",
+    "verify",
+]
+
+_SOLVERS = ("Runs", "local_minimum", "search", "train")
+_MODULES = {
+    "measure": "measure",
+    "multiview": "multiview",
+    "networks": "networks",
+    "proof": "theory.proof",
+    "symbolic": "theory.symbolic",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SOLVERS:
+        return getattr(import_module(f"{__name__}.solvers"), name)
+    if name in _MODULES:
+        return import_module(f"{__name__}.{_MODULES[name]}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

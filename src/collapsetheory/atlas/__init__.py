@@ -1,1 +1,21 @@
+"""The best known solutions, and certificates for them. Nothing here needs torch."""
 
+from collapsetheory.atlas._best import best_known, entry
+from collapsetheory.atlas._catalogue import closed_forms
+from collapsetheory.atlas._certificate import CertificateError, Verified, certify, verify
+from collapsetheory.atlas._map import BestMap, best_map
+from collapsetheory.atlas._store import CLASSES, DEPTHS
+
+__all__ = [
+    "CLASSES",
+    "DEPTHS",
+    "BestMap",
+    "CertificateError",
+    "Verified",
+    "best_known",
+    "best_map",
+    "certify",
+    "closed_forms",
+    "entry",
+    "verify",
+]

@@ -21,6 +21,7 @@ from collapsetheory.theory._optima import (
 from collapsetheory.theory._phase_map import PhaseMap, phase_map
 from collapsetheory.theory._problem import DUFM
 from collapsetheory.theory._solution import Solution, Spectrum
+from collapsetheory.theory._user import delete_classes, from_means, from_weights
 
 __all__ = [
     "DUFM",
@@ -32,9 +33,12 @@ __all__ = [
     "Spectrum",
     "UnknownOptimumError",
     "deep_factorisation",
+    "delete_classes",
     "direct_sum",
     "dnc",
     "dnc_loss",
+    "from_means",
+    "from_weights",
     "lower_bound",
     "max_margin",
     "optimum",

@@ -25,6 +25,13 @@ class Arithmetic(NamedTuple):
     exp: Callable[[Number], Number]
     cos: Callable[[Number], Number]
     acos: Callable[[Number], Number]
+    bits: int = 128  # to which numbers without a closed form are computed
+    rigorous: bool = False
+
+    def around(self, value: Fraction, error: Fraction) -> Number:
+        """Return `value`. Ball arithmetic keeps the bound on its error."""
+        centre = self.number(value)
+        return centre + self.number(error) * type(centre)(0, 1) if self.rigorous else centre
 
 
 FLOAT = Arithmetic(
@@ -62,6 +69,7 @@ def precise(mp: Any) -> Arithmetic:
         mp.exp,
         mp.cos,
         mp.acos,
+        mp.prec,
     )
 
 
@@ -87,12 +95,11 @@ def intervals(bits: int = 256) -> Iterator[Arithmetic]:
     try:
         yield Arithmetic(
             lambda x: arb(x.numerator) / x.denominator,
-            arb.sqrt,
-            arb.log,
-            arb.log1p,
-            arb.exp,
-            arb.cos,
-            arb.acos,
+            *(
+                lambda x, name=name: getattr(arb(x), name)()
+                for name in ("sqrt", "log", "log1p", "exp", "cos", "acos")
+            ),
+            rigorous=True,
         )
     finally:
         ctx.prec = before

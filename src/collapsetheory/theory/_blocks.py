@@ -65,12 +65,17 @@ class Block(ABC):
         """(C sum_i s_i^-2)^(1/(L+1)), if the last class means have full rank."""
         return m.exp((self.log_cost(m) + m.log(self.inverse_trace(m))) / (self.L + 1))
 
-    def last_means(self, factors: Sequence[np.ndarray]) -> np.ndarray:
-        """The last class means that `factors` produce."""
-        means = factors[0]
-        for W in factors[1:]:
-            means = np.maximum(W @ means, 0)
-        return means
+    @abstractmethod
+    def last_means(self) -> np.ndarray:
+        """The last class means that the factors produce."""
+
+    @property
+    def family(self) -> str:
+        return self.name.partition("(")[0]
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return tuple(layer.width for layer in self.layers())
 
     def classifier(self, means: np.ndarray, u: float) -> np.ndarray:
         """Ridge regression of the identity on the class means, with penalty 1/u."""
@@ -110,7 +115,7 @@ class Pattern(Block):
     L: int
     K: int
     name: str
-    widths: tuple[int, int] = field(compare=False)  # the rows of T and of A
+    rows: tuple[int, int] = field(compare=False)  # the rows of T and of A
     shape: Callable[[Arithmetic], Shape] = field(compare=False, repr=False)
     matrices: Callable[[], tuple[np.ndarray, np.ndarray]] = field(compare=False, repr=False)
 
@@ -141,11 +146,11 @@ class Pattern(Block):
         layers = [Layer(round(sum(count for _, count in root)), nuclear, root, root)]
         for l in range(2, self.L):
             norm = nuclear if l == 2 else shape.rank
-            layers.append(Layer(self.widths[0], norm, shape.hidden, shape.hidden))
-        last = Layer(self.widths[1], nuclear if self.L == 2 else shape.exit, *shape[1:3])
+            layers.append(Layer(self.rows[0], norm, shape.hidden, shape.hidden))
+        last = Layer(self.rows[1], nuclear if self.L == 2 else shape.exit, *shape[1:3])
         return [*layers, last][: self.L]
 
-    def last_means(self, factors: Sequence[np.ndarray]) -> np.ndarray:
+    def last_means(self) -> np.ndarray:
         return np.maximum(self.matrices()[1], 0)
 
     def factors(self) -> list[np.ndarray]:

@@ -12,6 +12,7 @@ from collapsetheory.theory._arithmetic import FLOAT, Arithmetic, Number, interva
 from collapsetheory.theory._blocks import Block, Layer, columns
 from collapsetheory.theory._problem import DUFM
 from collapsetheory.theory._solution import Solution, Spectrum
+from collapsetheory.theory._surgery import unit
 
 if TYPE_CHECKING:
     from collapsetheory.theory.symbolic import Formulas
@@ -70,8 +71,10 @@ class Construction(Solution):
 
     def _thresholds(self, blocks: Sequence[Block]) -> tuple[float, ...]:
         log_costs = np.array([block.log_cost(FLOAT) for block in blocks])
-        spectra = columns([block.spectrum(FLOAT) for block in blocks])
-        return tuple((thresholds(self.problem.L, log_costs, *spectra) / self.problem.K).tolist())
+        values, counts = columns([block.spectrum(FLOAT) for block in blocks])
+        live, found = values.any(0), np.zeros(len(blocks))
+        found[live] = thresholds(self.problem.L, log_costs[live], values[:, live], counts[:, live])
+        return tuple((found / self.problem.K).tolist())
 
     @property
     def formulas(self) -> "Formulas":
@@ -85,7 +88,17 @@ class Construction(Solution):
 
     @property
     def widths(self) -> tuple[int, ...]:
-        return tuple(sum(x.width for x in layer) for layer in zip(*self._layers, strict=True))
+        return tuple(map(sum, zip(*(block.widths for block in self.blocks), strict=True)))
+
+    def joined(self) -> list[np.ndarray]:
+        """Return block-diagonal M1, W1, ..., W_{L-1}, at relative scales that give the cost index."""
+        from scipy.linalg import block_diag
+
+        parts = []
+        for block in self.blocks:
+            index = block.cost_index(FLOAT) if block.full_rank else block.K
+            parts.append([x * math.sqrt(index) for x in unit(block.factors())])
+        return [block_diag(*layer) for layer in zip(*parts, strict=True)]
 
     def _precise_loss(self, mp: Any) -> Number:
         p, m = self.problem, precise(mp)
@@ -121,11 +134,11 @@ class Construction(Solution):
         weights = [np.zeros(shape) for shape in zip(sizes[1:], sizes, strict=False)]
         ends = np.zeros(len(sizes), dtype=int)
         for b, block in enumerate(self.blocks):
-            starts, ends = ends, ends + [block.K, *(x.width for x in self._layers[b]), block.K]  # noqa: RUF005
+            starts, ends = ends, ends + [block.K, *block.widths, block.K]  # noqa: RUF005
             if not self.scales[b]:
                 continue
             factors, log_gains = block.factors(), self._log_gains(b)
-            factors.append(self._classifier(b, block.last_means(factors)))
+            factors.append(self._classifier(b, block.last_means()))
             gains = np.exp([*log_gains, -math.fsum(log_gains)])
             for l, (factor, gain) in enumerate(zip(factors, gains, strict=True)):
                 weights[l][starts[l + 1] : ends[l + 1], starts[l] : ends[l]] = gain * factor

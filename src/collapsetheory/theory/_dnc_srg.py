@@ -7,7 +7,7 @@ import numpy as np
 from collapsetheory._errors import InputError
 from collapsetheory.theory import _shapes
 from collapsetheory.theory._arithmetic import Arithmetic, Number
-from collapsetheory.theory._blocks import Block, Pattern, Shape
+from collapsetheory.theory._blocks import Block, Pairs, Pattern, Shape
 from collapsetheory.theory._choice import construct
 from collapsetheory.theory._construction import Construction
 from collapsetheory.theory._optima import simplex
@@ -110,6 +110,22 @@ def dnc_block(L: int, K: int) -> Pattern:
         lambda m: _shapes.dnc_shape(m.number(K)),
         lambda: (np.eye(K),) * 2,
     )
+
+
+class Lost(Identity):
+    """Classes that get no neuron."""
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return (0,) * self.L
+
+    def spectrum(self, m: Arithmetic) -> Pairs:
+        return [(m.number(0), self.K)]
+
+
+def lost_block(L: int, K: int) -> Block:
+    dnc = dnc_block(L, K)
+    return Lost(L, K, f"zero({K})", dnc.rows, dnc.shape, dnc.matrices)
 
 
 def srg_block(L: int, r: int, deleted: int = 0) -> Pattern:

@@ -68,6 +68,8 @@ def reduce_precisely(mp: Any, a: Number, L: int, K: int, spectrum: Pairs) -> Num
     """Return the least value of f in an mpmath context, by polishing each float minimum."""
     spectrum, depth = list(spectrum), mp.mpf(L)
     scales = [mp.zero]
+    if not any(s for s, _ in spectrum):
+        return objective(mp.zero, a, depth, K, spectrum)
     starts = _interior_minima(*_one_column(a, L, K, spectrum))[1].tolist()
 
     def excess(u: Number) -> Number:

@@ -14,8 +14,10 @@ from collapsetheory._errors import choice
 from collapsetheory.theory import _scale, _shapes
 from collapsetheory.theory._arithmetic import Arithmetic, Number, as_typed, exact
 from collapsetheory.theory._blocks import Block, Pairs, Shape, inverse_trace, product
+from collapsetheory.theory._family_blocks import best_lift, last_eigenvalues, scheme_shape
 from collapsetheory.theory._fits import Fit, Softmax, Squared, decay_term
 from collapsetheory.theory._problem import DUFM, LOSSES
+from collapsetheory.theory._schemes import Algebra
 from collapsetheory.theory._separable import Form, Term
 from collapsetheory.theory._typeset import MaxOverU, MaxOverZ, tidy, u, z
 
@@ -105,6 +107,14 @@ def rate(shape: Shape, classes: sp.Expr) -> Rate:
     exponent = _fraction(power / (L + 1))
     base, leading = sp.powsimp(sp.expand_power_base(constant)).as_base_exp()
     return Rate(base ** _fraction(leading / (L + 1)) * K**exponent, exponent)
+
+
+def scheme_rate(algebra: Algebra, t: int, constant: bool) -> Rate:
+    """Derive the rate of a family with threshold 1, above which G has t levels."""
+    x = algebra._replace(gram=sp.factor(algebra.gram), hidden=sp.factor(algebra.hidden))
+    offset = sp.factor(x.K - x.gram[0])
+    lift = best_lift(_EXACT, x, offset) if constant else x.hidden[0]
+    return rate(scheme_shape(x, offset, lift, last_eigenvalues(x, t, 1, 1)), x.K)
 
 
 def _fraction(x: sp.Expr) -> sp.Expr:

@@ -1,0 +1,44 @@
+"""The file of witnesses that ships with the package."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from collapsetheory._files import StrPath, load_archive, save_archive
+
+PATH = Path(__file__).with_name("atlas.npz")
+DEPTHS, CLASSES = range(2, 9), range(2, 41)
+_FORMAT = ("atlas", 1)
+
+Stored = dict[tuple[int, int], list[np.ndarray]]
+
+
+def load(path: StrPath) -> Stored:
+    """Return the integer M1, W1, ..., W_{L-1} of each cell (L, K) that has a witness."""
+    content, cells, start = load_archive(path, *_FORMAT), {}, 0
+    for cell in content["cells"]:
+        K, widths = cell["K"], cell["widths"]
+        matrices = cells[cell["L"], K] = []
+        for rows, columns in zip(widths, (K, *widths), strict=False):
+            matrices.append(content["entries"][start : start + rows * columns].reshape(rows, -1))
+            start += rows * columns
+    return cells
+
+
+def save(path: StrPath, cells: Mapping[tuple[int, int], Sequence[np.ndarray]]) -> None:
+    order = sorted(cells)
+    entries = [matrix.ravel() for cell in order for matrix in cells[cell]]
+    content = {
+        "cells": [{"L": L, "K": K, "widths": list(map(len, cells[L, K]))} for L, K in order],
+        "entries": np.concatenate([np.zeros(0, int), *entries]).astype(
+            np.int32, casting="same_kind"
+        ),
+    }
+    save_archive(path, *_FORMAT, content, compress=True)
+
+
+@cache
+def shipped() -> Stored:
+    return load(PATH)

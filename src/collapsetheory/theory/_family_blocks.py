@@ -1,0 +1,127 @@
+"""From a scheme to a block: its shape, its best threshold and its constant neuron."""
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from collapsetheory.theory._arithmetic import FLOAT, Arithmetic, Number, as_typed
+from collapsetheory.theory._blocks import Pattern, Shape, product
+from collapsetheory.theory._schemes import Algebra, Scheme
+
+_MOST_INTERVALS = 48
+_GRID = np.linspace(0, 1, 9)
+
+
+class Setting(NamedTuple):
+    """Layer L is sign (G - threshold J). A constant neuron raises T'T on the constants."""
+
+    threshold: Fraction
+    sign: int
+    constant: bool
+
+
+def last_eigenvalues(x: Algebra, t: int, c: Number, sign: int) -> list[Number]:
+    """The eigenvalues of ReLU(sign (G - cJ)), where t levels of G are above c."""
+    sums, ones = x.truncated(t)
+    values = list(sums - c * ones)
+    if sign < 0:  # ReLU(-A) = ReLU(A) - A
+        values[:2] = values[0] - x.gram[0] + c * x.K, values[1] - x.gram[1]
+    return values
+
+
+def best_lift(m: Arithmetic, x: Algebra, offset: Number) -> Number:
+    """The eigenvalue of T'T on the constants that minimises the cost, given A's there."""
+    ratio = offset**2 * m.sqrt(x.hidden[1]) ** 3 / x.gram[1] ** 2
+    return ratio ** (m.number(2) / 3)
+
+
+def scheme_shape(x: Algebra, offset: Number, lift: Number, values: list[Number]) -> Shape:
+    """The shape for A's and T'T's eigenvalues on the constants, and ReLU(A)'s eigenvalues."""
+    one, many = x.multiplicities[:2]
+    after = [(value * value, count) for value, count in zip(values, x.multiplicities, strict=True)]
+    return Shape(
+        [(lift, one), (x.hidden[1], many)],
+        [(offset**2, one), (x.gram[1] ** 2, many)],
+        after,
+        offset**2 / lift + many * x.gram[1] ** 2 / x.hidden[1],
+        x.K / after[0][0],
+    )
+
+
+def scheme_block(L: int, scheme: Scheme, setting: Setting) -> Pattern:
+    c, sign, constant = setting
+    t = sum(level > float(c) for level in scheme.levels)
+
+    def shape(m: Arithmetic) -> Shape:
+        def number(value: Number) -> Number:
+            return m.number(value) if isinstance(value, int | Fraction) else value
+
+        x = scheme.algebra(m)
+        # Integer schemes stay in rationals until here, so nothing is lost by cancellation.
+        level = c if isinstance(x.gram[1], int) else m.number(c)
+        values = list(map(number, last_eigenvalues(x, t, level, sign)))
+        offset = number(x.gram[0] - level * x.K)
+        x = x._replace(gram=tuple(map(number, x.gram)), hidden=tuple(map(number, x.hidden)))  # type: ignore[arg-type]
+        return scheme_shape(x, offset, best_lift(m, x, offset) if constant else x.hidden[0], values)
+
+    def matrices() -> tuple[np.ndarray, np.ndarray]:
+        T, G = scheme.matrices()
+        if constant:
+            extra = (block.floats.hidden[0][0] - scheme.algebra(FLOAT).hidden[0]) / scheme.K
+            T = np.vstack([T, np.full(scheme.K, math.sqrt(max(extra, 0)))])
+        return T, sign * (G - float(c))
+
+    layer = f"G - {float(c):.6g}J" if sign > 0 else f"{float(c):.6g}J - G"
+    name = f"{scheme.name} [{layer.replace('- -', '+ ')}{', constant' * constant}]"
+    block = Pattern(L, scheme.K, name, (scheme.rows + constant, scheme.K), shape, matrices)
+    return block
+
+
+def best_setting(
+    scheme: Scheme,
+    shallow: bool,
+    threshold: float | None = None,
+    signs: tuple[int, ...] = (1, -1),
+    constant: bool = True,
+) -> Setting:
+    """Return the setting of least cost index. It is the same at every L >= 3.
+
+    The index is smooth between two levels of G, so each interval gets a grid that is refined
+    around its best point.
+    """
+    x, levels = scheme.algebra(FLOAT), np.array(scheme.levels, dtype=float)
+    x = x._replace(gram=tuple(map(float, x.gram)), hidden=tuple(map(float, x.hidden)))  # type: ignore[arg-type]
+    counts = np.array(x.multiplicities, dtype=float)
+    if threshold is not None:
+        intervals = np.array([(levels > threshold).sum()])
+        lo = hi = np.array([threshold])
+    else:
+        intervals = np.arange(1, len(levels))
+        if len(intervals) > _MOST_INTERVALS:  # large polygons do best near a third of a turn
+            near = np.argsort(np.abs(intervals - scheme.K / 3), kind="stable")[
+                : _MOST_INTERVALS - 1
+            ]
+            intervals = np.append(1, intervals[near])
+        lo, hi = levels[intervals], levels[intervals - 1]
+    sums, ones = np.array([x.truncated(int(t)) for t in intervals], dtype=float).transpose(1, 2, 0)
+    flips = np.array(signs)[:, None, None] < 0
+    lo, hi = (np.broadcast_to(end, (len(signs), len(intervals))) for end in (lo, hi))
+    for _ in range(9):
+        c = lo[..., None] + (hi - lo)[..., None] * _GRID
+        offset, values = x.gram[0] - c * x.K, sums[:, None, :, None] - c * ones[:, None, :, None]
+        values[0] -= flips * offset
+        values[1] -= flips * x.gram[1]
+        lift = np.maximum(x.hidden[0], constant * best_lift(FLOAT, x, offset))
+        values = np.where(np.abs(values) > 1e-11, values, 1e-100)
+        shape = scheme_shape(x._replace(multiplicities=counts[:2]), offset, lift, list(values[:2]))
+        cost = product(shape.cost_factors(FLOAT, 3, shallow)) * np.tensordot(counts, values**-2, 1)
+        best = np.take_along_axis(c, cost.argmin(2)[..., None], 2)[..., 0]
+        reach = (hi - lo) / (len(_GRID) - 1)
+        lo, hi = np.maximum(lo, best - reach), np.minimum(hi, best + reach)
+    sign, interval = np.unravel_index(cost.min(2).argmin(), best.shape)
+    found = best[sign, interval]
+    found = found if threshold is not None or found in levels else float(f"{found:.6g}")
+    lifted = constant and not shallow and best_lift(FLOAT, x, x.gram[0] - found * x.K) > x.hidden[0]
+    return Setting(as_typed(found), signs[sign], bool(lifted))

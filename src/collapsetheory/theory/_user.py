@@ -1,0 +1,134 @@
+"""A user's own matrices, as a solution like any other."""
+
+import math
+import os
+import re
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from numbers import Rational
+from typing import Any
+
+import numpy as np
+
+from collapsetheory._errors import InputError, whole
+from collapsetheory._files import load_arrays
+from collapsetheory.theory import _surgery
+from collapsetheory.theory._blocks import Block
+from collapsetheory.theory._choice import construct
+from collapsetheory.theory._construction import Construction
+from collapsetheory.theory._problem import DUFM, real_array
+from collapsetheory.theory._witness import Witness
+
+MAX_CLASSES = 4000
+
+
+def from_weights(p: DUFM, weights: Any) -> Construction:
+    """Collapse and rescale a network. The loss is at most ``p.objective(weights)``.
+
+    Each class keeps its best sample, the factors are balanced, and ridge regression replaces the
+    last layer.
+
+    Args:
+        p: The problem, with squared loss.
+        weights: ``[H1, W1, ..., WL]`` as arrays or sympy matrices, or the path of an .npz file
+            that holds them under those names or in that order.
+
+    Examples:
+        >>> from_weights(DUFM(L=2, K=3), [np.eye(3)] * 3).cost_index
+        3.0
+    """
+    p.require("from_weights", "width")
+    whole("K", p.K, most=MAX_CLASSES)
+    given = _matrices(weights)
+    w = p.checked(given)
+    with np.errstate(over="ignore", invalid="ignore"):
+        fits = p.sample_fits(w[-1] @ p.features(w)[-1]) / p.N
+        costs = np.nan_to_num(fits + p.feature_decay / 2 * (w[0] ** 2).sum(0), nan=np.inf)
+    best = costs.reshape(p.K, -1).argmin(1) + np.arange(p.K) * (p.N // p.K)
+    first, *rest = (_exactly(*pair) for pair in zip(given[:-1], w, strict=False))
+    return construct(p, "this network", [Witness([first[:, best], *rest], "given weights")])
+
+
+def from_means(p: DUFM, means: Any) -> Construction:
+    """Return the cheapest network with the given class means, for L >= 2.
+
+    Args:
+        p: The problem.
+        means: The class means of layers 2 to L before their ReLUs, each with K columns and known up
+            to scale: arrays, sympy matrices or the path of an .npz file. The cheapest M1 follows
+            from them.
+
+    Raises:
+        InputError: If no weights can produce a layer. The message names it.
+
+    Examples:
+        >>> from collapsetheory.theory.graphs import incidence
+        >>> B = incidence(5)
+        >>> round(from_means(DUFM(L=3, K=10), [B, 1 - B.T @ B]).cost_index, 6)
+        9.234374
+    """
+    whole("L", p.L, 2)
+    whole("K", p.K, most=MAX_CLASSES)
+    given = _matrices(means)
+    if len(given) != p.L - 1:
+        raise InputError(f"means must be the {p.L - 1} matrices of layers 2 to L, got {len(given)}")
+    layers = [real_array(f"layer {l}", x) for l, x in enumerate(given, 2)]
+    for l, x in enumerate(layers, 2):
+        if x.shape[1] != p.K:
+            raise InputError(f"layer {l} must have K={p.K} columns, got shape {x.shape}")
+        if not (x > 0).any():
+            raise InputError(f"layer {l} must have a positive entry, or its ReLU is zero")
+    factors = _surgery.cheapest(_surgery.unit(layers), check=True)
+    return construct(p, "these means", [Witness(factors, "given means")])
+
+
+def delete_classes(p: DUFM, solution: Construction, classes: Iterable[int]) -> Construction:
+    """Delete classes from a construction and recompute the cheapest weights, for the problem `p`.
+
+    Examples:
+        >>> import collapsetheory as ct
+        >>> round(delete_classes(DUFM(3, 9), ct.srg(DUFM(3, 10)), [0]).cost_index, 6)
+        8.626967
+    """
+    L, K = solution.problem.L, solution.problem.K
+    gone = {whole("a class", k, 0, K - 1) for k in classes}
+    if (L, K - len(gone)) != (p.L, p.K):
+        raise InputError(f"p must have L={L} and K={K - len(gone)}, got L={p.L} and K={p.K}")
+    blocks, start = [], 0
+    for block in solution.blocks:
+        own = [k - start for k in gone if start <= k < start + block.K]
+        start += block.K
+        if len(own) < block.K:
+            blocks.append(shrunk(block, own) if own else block)
+    return construct(p, "this construction", blocks)
+
+
+def shrunk(block: Block, classes: Sequence[int]) -> Witness:
+    if block.K > MAX_CLASSES:
+        raise InputError(
+            f"deleting classes needs a block of at most {MAX_CLASSES:,}, and {block.name} has "
+            f"{block.K:,}; use a smaller one"
+        )
+    factors = _surgery.without_classes(block.factors(), list(classes))
+    return Witness(factors, f"{block.name} less {len(classes)}")
+
+
+def _matrices(source: Any) -> list[Any]:
+    if not isinstance(source, str | os.PathLike):
+        return list(source) if isinstance(source, Iterable) else [source]
+    arrays = load_arrays(source)
+    if all(re.fullmatch(r"H1|[WM]\d+", name) for name in arrays):
+        return [arrays[name] for name in sorted(arrays, key=lambda x: (x[0], int(x[1:])))]
+    return list(arrays.values())
+
+
+def _exactly(given: Any, floats: np.ndarray) -> np.ndarray:
+    """A matrix of fractions as integers. Its scale does not matter."""
+    entries = np.asarray(given) if not hasattr(given, "detach") else floats
+    if entries.dtype != object or not all(isinstance(x, Rational) for x in entries.flat):
+        return floats if floats.size else np.zeros(np.maximum(floats.shape, 1))
+    fractions = [Fraction(int(x.numerator), int(x.denominator)) for x in entries.flat]
+    scale = math.lcm(*(x.denominator for x in fractions))
+    if scale > 2**256:
+        return floats
+    return np.array([int(x * scale) for x in fractions], object).reshape(entries.shape)

@@ -1,0 +1,98 @@
+"""A block given by its matrices, whose cost index is computed exactly."""
+
+import math
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from collapsetheory.theory._arithmetic import FLOAT, Arithmetic, Number
+from collapsetheory.theory._blocks import Block, Layer, Pairs, denoised
+from collapsetheory.theory._exact import IntegerNetwork
+
+
+class Witness(Block):
+    """M1, W1, ..., W_{L-1} as arrays of integers or floats. A float is the rational that it stores.
+
+    Each factor is divided by a power of two, so that no layer overflows.
+    """
+
+    def __init__(self, matrices: Sequence[np.ndarray], name: str) -> None:
+        self.matrices, self.name = list(matrices), name
+        self.L, self.K = len(matrices), matrices[0].shape[1]
+        self._factors, self._shifts, self._means = [], [], []
+        for matrix in self.matrices:
+            factor, first = _normalised(matrix.astype(float))
+            means = factor @ np.maximum(self._means[-1], self._floor) if self._means else factor
+            means, second = _normalised(means)
+            self._factors.append(np.ldexp(factor, -second))
+            self._shifts.append(first + second)
+            self._means.append(means)
+        self._norms = [np.vdot(factor, factor) or 1.0 for factor in self._factors]
+
+    @property
+    def _floor(self) -> float:
+        """No ReLU follows M1."""
+        return 0.0 if len(self._means) > 1 else -np.inf
+
+    def factors(self) -> list[np.ndarray]:
+        return list(self._factors)
+
+    def last_means(self) -> np.ndarray:
+        return np.maximum(self._means[-1], self._floor)
+
+    def layers(self) -> list[Layer]:
+        return [
+            Layer(len(x), norm, _pairs(x), _pairs(np.maximum(x, 0) if l else x))
+            for l, (x, norm) in enumerate(zip(self._means, self._norms, strict=True))
+        ]
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return tuple(map(len, self.matrices))
+
+    @cached_property
+    def integers(self) -> IntegerNetwork:
+        return IntegerNetwork(self.matrices)
+
+    @cached_property
+    def _unit(self) -> Fraction:
+        """What turns the integer network's Gram matrix into that of the factors."""
+        return Fraction(4) ** -(sum(self._shifts) + self.integers.shift)
+
+    def cost(self, m: Arithmetic) -> Number:
+        return m.number(math.prod(norm or 1 for norm in self.integers.norms) * self._unit)
+
+    def log_cost(self, m: Arithmetic) -> Number:
+        return math.fsum(np.log(self._norms)) if m is FLOAT else m.log(self.cost(m))
+
+    @cached_property
+    def _spectrum(self) -> Pairs:
+        pairs = _pairs(self.last_means())
+        return [*pairs, *[(0.0, 1)] * (self.K - len(pairs))]
+
+    def spectrum(self, m: Arithmetic) -> Pairs:
+        if m is FLOAT:
+            return self._spectrum
+        return [(m.number(x * self._unit), n) for x, n in self.integers.eigenvalues(m.bits)]
+
+    def inverse_trace(self, m: Arithmetic) -> Number:
+        if m is FLOAT and self.matrices[0].dtype == float:
+            return super().inverse_trace(m)
+        return m.around(*(x / self._unit for x in self.integers.inverse_trace(m.bits)))
+
+    def mass(self, m: Arithmetic) -> Number:
+        if m is FLOAT:
+            return np.sum(np.linalg.pinv(self.last_means()).sum(0) ** 2)
+        return m.around(*(x / self._unit for x in self.integers.enclosures(m.bits)[1]))
+
+
+def _normalised(x: np.ndarray) -> tuple[np.ndarray, int]:
+    shift = math.frexp(np.abs(x).max())[1]
+    return np.ldexp(x, -shift), shift
+
+
+def _pairs(means: np.ndarray) -> Pairs:
+    values = denoised(np.linalg.svd(means, compute_uv=False), means.shape)
+    return [(s, 1) for s in (values**2).tolist()]
