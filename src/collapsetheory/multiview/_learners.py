@@ -11,7 +11,7 @@ from collapsetheory.multiview._distribution import Samples, Stream, checked_seed
 from collapsetheory.multiview._networks import Device, Networks, initialise, initialise_keyed
 from collapsetheory.multiview._setting import Setting
 
-_ROUND = 50  # the steps between two looks at the training accuracy
+_ROUND = 50  # the steps between two looks at the training set
 
 
 def train(
@@ -24,8 +24,8 @@ def train(
 ) -> Networks:
     """Train `models` networks on the labels of each training set.
 
-    Each takes ``setting.steps`` steps, then up to ``setting.extra_steps`` more until it classifies
-    its whole training set correctly. The result lists the first set's models first.
+    Each takes ``setting.steps`` steps, then up to ``setting.extra_steps`` more, until it gives every
+    training label a probability over 1/2. The result lists the first set's models first.
 
     Examples:
         >>> from collapsetheory.multiview import draw
@@ -38,13 +38,19 @@ def train(
     networks = descend(networks, Rule(setting.lr), setting.steps, "labels" * progress)
     unfitted = torch.arange(len(networks))
     for done in range(0, setting.extra_steps, _ROUND):
-        unfitted = unfitted[networks[unfitted.tolist()].train_accuracy() < 1]
+        unfitted = unfitted[~_fitted(networks[unfitted.tolist()])]
         if not len(unfitted):
             break
         steps = min(_ROUND, setting.extra_steps - done)
         further = descend(networks[unfitted.tolist()], Rule(setting.lr), steps)
         networks.weights[unfitted], networks.noise[unfitted] = further.weights, further.noise
     return networks
+
+
+def _fitted(networks: Networks) -> Tensor:
+    """Accuracy alone would stop a teacher at a near tie, which its soft labels would pass on."""
+    labels = torch.stack([data.labels for data in networks.data])
+    return (networks.logits().softmax(-1).cpu().gather(-1, labels[..., None]) > 0.5).all((1, 2))
 
 
 def soft_labels(logits: Tensor, setting: Setting, *, temperature: float | None = None) -> Tensor:

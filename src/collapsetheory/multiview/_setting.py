@@ -6,7 +6,7 @@ from typing import Any
 from collapsetheory._errors import InputError, choice, number, positive, whole
 
 MAX_WEIGHTS = 10**9  # in the networks of one data seed; the presets have under 5 * 10**7
-PRESETS: dict[str, dict[str, Any]] = {"quick": {}, "full": {"data_seeds": 12, "members": 20}}
+PRESETS: dict[str, dict[str, Any]] = {"quick": {}, "full": {"data_seeds": 12, "pairs": 20}}
 
 _WHOLE = {  # the least and the most
     "classes": (2, 1000),
@@ -51,7 +51,7 @@ class Setting:
         init_scale: σ₀, the standard deviation of each initial weight.
         lr: The rate of full-batch descent on the mean cross-entropy.
         steps: The steps on labels that every model takes.
-        extra_steps: At most this many more, for a model that has not fitted its training set.
+        extra_steps: At most this many more, until each training label has a probability over 1/2.
         teacher_scale: A teacher's logits are this times the mean of its members' logits.
         cap: Soft labels are ``softmax(beta * min(logits / cap, 1))``.
         beta: See `cap`.
@@ -75,31 +75,31 @@ class Setting:
     foreign: float = 4.0
     train_samples: int = 800
     view_patches: int = 16
-    view_strengths: tuple[float, ...] = (1.0, 1.1)
-    foreign_strengths: tuple[float, ...] = (0.16, 0.18)
-    faded_strengths: tuple[float, ...] = (0.006,)
-    faint_strengths: tuple[float, ...] = (0.03,)
+    view_strengths: tuple[float, ...] = (1.0, 1.05)
+    foreign_strengths: tuple[float, ...] = (0.15, 0.16)
+    faded_strengths: tuple[float, ...] = (0.005,)
+    faint_strengths: tuple[float, ...] = (0.025,)
     noise_norm: float = 0.42
 
-    neurons: int = 32
+    neurons: int = 48
     power: float = 3.0
     threshold: float = 1.0
     init_scale: float = 0.012
 
-    lr: float = 600.0
-    steps: int = 600
+    lr: float = 650.0
+    steps: int = 500
     extra_steps: int = 3000
-    teacher_scale: float = 50.0
+    teacher_scale: float = 60.0
     cap: float = 10.0
     beta: float = 20.0
-    push_lr: float = 1200.0
-    distill_steps: int = 1800
-    self_distill_steps: int = 900
+    push_lr: float = 1600.0
+    distill_steps: int = 1400
+    self_distill_steps: int = 700
 
     data_seeds: int = 1
-    members: int = 16
+    members: int = 20
     students: int = 2
-    pairs: int = 20
+    pairs: int = 16
     single_view_tests: int = 20_000
     multi_view_tests: int = 500_000
 
