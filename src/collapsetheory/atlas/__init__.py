@@ -1,6 +1,6 @@
 """The best known solutions, and certificates for them. Nothing here needs torch."""
 
-from collapsetheory.atlas._best import best_known, entry
+from collapsetheory.atlas._best import best_known, entry, references
 from collapsetheory.atlas._catalogue import closed_forms
 from collapsetheory.atlas._certificate import CertificateError, Verified, certify, verify
 from collapsetheory.atlas._map import BestMap, best_map
@@ -17,5 +17,6 @@ __all__ = [
     "certify",
     "closed_forms",
     "entry",
+    "references",
     "verify",
 ]

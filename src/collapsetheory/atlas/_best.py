@@ -4,13 +4,14 @@ A direct sum's loss is the sum of its blocks' shares, so choosing the blocks is 
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from collapsetheory._errors import whole
+from collapsetheory._errors import InputError, whole
 from collapsetheory.atlas import _catalogue, _store
-from collapsetheory.theory import DUFM, Construction, _losses
+from collapsetheory.theory import DUFM, Construction, Solution, _losses, dnc, optimum, paired, srg
 from collapsetheory.theory._arithmetic import FLOAT
 from collapsetheory.theory._blocks import Block, columns
 from collapsetheory.theory._choice import construct
@@ -66,10 +67,33 @@ def entry(L: int, K: int, stored: _store.Stored | None = None) -> Construction:
         >>> entry(3, 7).beats_dnc
         True
     """
-    p = DUFM(L, whole("K", K, most=EXHAUSTIVE), weight_decay=1e-12)
+    p = DUFM(L, K, weight_decay=1e-15)
+    if p.K > EXHAUSTIVE:
+        return best_known(p)
     blocks = _catalogue.parts(p.L, p.K, _store.shipped() if stored is None else stored)
     indices = shares(blocks, Grid(*np.array([[p.L], [p.K], [0.0]])), _losses.block_cost_index)
     return construct(p, "the atlas", merged(partitions(blocks, indices, [p.K])[0]))
+
+
+def references(p: DUFM) -> dict[str, Solution]:
+    """Return those of "DNC", "SRG", "paired", "best known" and "optimum" that apply to a problem.
+
+    Examples:
+        >>> list(references(DUFM(L=3, K=2)))
+        ['DNC', 'best known', 'optimum']
+    """
+    solvers = {
+        "DNC": dnc,
+        "SRG": srg,
+        "paired": paired,
+        "best known": best_known,
+        "optimum": optimum,
+    }
+    found = {}
+    for name, solve in solvers.items():
+        with suppress(InputError):
+            found[name] = solve(p)
+    return found
 
 
 def measure_of(loss: str) -> Measure:

@@ -11,7 +11,7 @@ from collapsetheory.theory._blocks import Block
 from collapsetheory.theory._choice import scaled
 from collapsetheory.theory._dnc_srg import dnc_block, srg_candidates
 from collapsetheory.theory._family_blocks import Setting, best_setting, scheme_block
-from collapsetheory.theory._surgery import deepened, unit
+from collapsetheory.theory._surgery import deepened
 from collapsetheory.theory._witness import Witness
 from collapsetheory.theory.families import MAX_POLYGON
 
@@ -59,11 +59,13 @@ def stored_blocks(L: int, K: int, stored: Stored) -> Iterator[Block]:
     """Yield the witnesses of at most K classes. Past the atlas's depth, its deepest grow layers."""
     depth = min(L, DEPTHS[-1])
     for k in range(2, min(K, CLASSES[-1]) + 1) if L <= MAX_DEEPENED else ():
-        if matrices := stored.get((depth, k)):
-            if depth == L:
-                yield Witness(matrices, f"witness({k})")
-            else:
-                yield Witness(deepened(unit(matrices), L - depth), f"deepened witness({k})")
+        if block := stored.get((depth, k)):
+            yield block if depth == L else _deepened(block, L)
+
+
+@lru_cache(maxsize=256)
+def _deepened(block: Witness, L: int) -> Witness:
+    return Witness(deepened(block.factors(), L - block.L), f"deepened {block.name}")
 
 
 def parts(L: int, K: int, stored: Stored) -> list[Block]:

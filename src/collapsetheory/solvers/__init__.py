@@ -5,6 +5,23 @@ from collapsetheory._errors import require
 require("torch", "torch")
 
 from collapsetheory.solvers._atlas_builder import AtlasFile, search_cell  # noqa: E402
+from collapsetheory.solvers._comparison import Comparison, compare, gram_matrices  # noqa: E402
+from collapsetheory.solvers._local import LocalTest, local_minimum  # noqa: E402
+from collapsetheory.solvers._runs import History, Runs, Status  # noqa: E402
 from collapsetheory.solvers._search import search  # noqa: E402
+from collapsetheory.solvers._train import train  # noqa: E402
 
-__all__ = ["AtlasFile", "search", "search_cell"]
+__all__ = [
+    "AtlasFile",
+    "Comparison",
+    "History",
+    "LocalTest",
+    "Runs",
+    "Status",
+    "compare",
+    "gram_matrices",
+    "local_minimum",
+    "search",
+    "search_cell",
+    "train",
+]

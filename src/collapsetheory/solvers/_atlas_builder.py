@@ -14,7 +14,6 @@ from collapsetheory.theory import DUFM
 from collapsetheory.theory._arithmetic import FLOAT
 from collapsetheory.theory._exact import rounded
 from collapsetheory.theory._surgery import Factors, deepened, log_cost_index, without_classes
-from collapsetheory.theory._witness import Witness
 
 _GAIN = 1e-8  # the least relative improvement that replaces an entry
 
@@ -52,10 +51,9 @@ class AtlasFile:
         target = entry(L, K, self.stored).cost_index * (1 - _GAIN)
         index = np.exp(log_cost_index(net))
         for bits in (16, 20, 24, 30) if index < target else ():
-            matrices = rounded(net, bits)
-            exact = Witness(matrices, "").cost_index(FLOAT)
-            if exact < min(target, index * (1 + 1e-6)):
-                self.stored[L, K] = matrices
+            witness = _store.witness(rounded(net, bits))
+            if witness.cost_index(FLOAT) < min(target, index * (1 + 1e-6)):
+                self.stored[L, K] = witness
                 return True
         return False
 

@@ -75,7 +75,8 @@ def schatten_bound(
     r"""Hold a network against the Schatten bound.
 
     If no ReLU before the last one cuts anything, the penalty on $H_1, W_1, \dots, W_{L-1}$ is at
-    least $\frac{L}{2}(\lambda_H\lambda_1\cdots\lambda_{L-1})^{1/L}\sum_i\sigma_i(\tilde H_L)^{2/L}$,
+    least
+    $\frac{L}{2}(\lambda_H\lambda_1\cdots\lambda_{L-1})^{1/L}\sum_i\sigma_i(\tilde H_L)^{2/L}$,
     where $\tilde H_L$ is the last layer's features before their ReLU. It bounds no other network.
 
     Examples:

@@ -91,7 +91,7 @@ class Construction(Solution):
         return tuple(map(sum, zip(*(block.widths for block in self.blocks), strict=True)))
 
     def joined(self) -> list[np.ndarray]:
-        """Return block-diagonal M1, W1, ..., W_{L-1}, at relative scales that give the cost index."""
+        """Return block-diagonal M1, W1, ..., W_{L-1} that attain the cost index."""
         from scipy.linalg import block_diag
 
         parts = []

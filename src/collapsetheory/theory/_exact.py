@@ -53,7 +53,7 @@ class IntegerNetwork:
             return [(_midpoint(x.real), count) for x, count in self._polynomial.complex_roots()]
 
     def inverse_trace(self, bits: int) -> tuple[Fraction, Fraction]:
-        """The trace of the inverse Gram matrix, and a bound on its error. That is 0 unless large."""
+        """The trace of the inverse Gram matrix, and a bound on its error (0 unless large)."""
         if self.K**4 * self._bits > _POLYNOMIAL_WORK:
             return self.enclosures(bits)[0]
         determinant, minors = map(int, self._polynomial.coeffs()[:2])
@@ -96,6 +96,6 @@ def _midpoint(ball: Any) -> Fraction:
 
 
 def rounded(factors: Sequence[np.ndarray], bits: int) -> list[np.ndarray]:
-    """Scale each factor so that its largest entry is 2^bits, round it, and cancel common factors."""
+    """Scale each factor until its largest entry is 2^bits, round it and cancel common factors."""
     integers = [np.rint(x / np.abs(x).max() * 2**bits).astype(np.int64) for x in factors]
     return [x // np.gcd.reduce(x, axis=None) for x in integers]

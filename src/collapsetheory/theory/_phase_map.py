@@ -61,6 +61,14 @@ class PhaseMap:
         """Whether the rows are decays."""
         return bool(self.weight_decay[0, 0] != self.weight_decay[-1, 0])
 
+    @property
+    def setting(self) -> str:
+        """What all cells share, in words."""
+        weight, feature = self.weight_decay, self.feature_decay
+        shared = f"L = {self.L[0, 0]}" if self.over_decays else f"weight decay {weight[0, 0]:g}"
+        own = "equal to weight decay" if (weight == feature).all() else f"{feature[0, 0]:g}"
+        return f"{self.loss} loss, n = {self.n}, {shared}, feature decay {own}"
+
     @cached_property
     def grid(self) -> Grid:
         """The cells, flattened."""

@@ -219,7 +219,7 @@ class DUFM:
             if x.shape[1] != columns:
                 reason = f"row of {names[l - 1]}" if l else "sample"
                 raise InputError(
-                    f"{name} must have {columns} columns, one for each {reason}, got shape {x.shape}"
+                    f"{name} must have {columns} columns, one a {reason}, got shape {x.shape}"
                 )
             columns = len(x)
             if l < self.L and columns > (self.width or columns):

@@ -4,12 +4,21 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from collapsetheory.theory._arithmetic import FLOAT, Arithmetic, Number
 from collapsetheory.theory._blocks import Block, Layer, Pairs, denoised
 from collapsetheory.theory._exact import IntegerNetwork
+
+
+class _Pass(NamedTuple):
+    """A forward pass in floats."""
+
+    factors: list[np.ndarray]
+    before: list[np.ndarray]  # each layer's class means, before its ReLU
+    shift: int  # the factors' product is the matrices' over 2^shift
 
 
 class Witness(Block):
@@ -21,31 +30,34 @@ class Witness(Block):
     def __init__(self, matrices: Sequence[np.ndarray], name: str) -> None:
         self.matrices, self.name = list(matrices), name
         self.L, self.K = len(matrices), matrices[0].shape[1]
-        self._factors, self._shifts, self._means = [], [], []
-        for matrix in self.matrices:
-            factor, first = _normalised(matrix.astype(float))
-            means = factor @ np.maximum(self._means[-1], self._floor) if self._means else factor
-            means, second = _normalised(means)
-            self._factors.append(np.ldexp(factor, -second))
-            self._shifts.append(first + second)
-            self._means.append(means)
-        self._norms = [np.vdot(factor, factor) or 1.0 for factor in self._factors]
 
-    @property
-    def _floor(self) -> float:
-        """No ReLU follows M1."""
-        return 0.0 if len(self._means) > 1 else -np.inf
+    @cached_property
+    def _pass(self) -> _Pass:
+        found, means = _Pass([], [], 0), np.empty(0)
+        for l, matrix in enumerate(self.matrices):
+            factor, first = _normalised(matrix.astype(float))
+            before, second = _normalised(factor @ means if l else factor)
+            found.factors.append(np.ldexp(factor, -second))
+            found.before.append(before)
+            found = found._replace(shift=found.shift + first + second)
+            means = np.maximum(before, 0) if l else before
+        return found
+
+    @cached_property
+    def _norms(self) -> list[float]:
+        """A zero factor counts as 1: the block is zero whatever it costs."""
+        return [np.vdot(factor, factor) or 1.0 for factor in self._pass.factors]
 
     def factors(self) -> list[np.ndarray]:
-        return list(self._factors)
+        return list(self._pass.factors)
 
     def last_means(self) -> np.ndarray:
-        return np.maximum(self._means[-1], self._floor)
+        return np.maximum(self._pass.before[-1], 0 if self.L > 1 else -np.inf)
 
     def layers(self) -> list[Layer]:
         return [
             Layer(len(x), norm, _pairs(x), _pairs(np.maximum(x, 0) if l else x))
-            for l, (x, norm) in enumerate(zip(self._means, self._norms, strict=True))
+            for l, (x, norm) in enumerate(zip(self._pass.before, self._norms, strict=True))
         ]
 
     @property
@@ -59,7 +71,7 @@ class Witness(Block):
     @cached_property
     def _unit(self) -> Fraction:
         """What turns the integer network's Gram matrix into that of the factors."""
-        return Fraction(4) ** -(sum(self._shifts) + self.integers.shift)
+        return Fraction(4) ** -(self._pass.shift + self.integers.shift)
 
     def cost(self, m: Arithmetic) -> Number:
         return m.number(math.prod(norm or 1 for norm in self.integers.norms) * self._unit)

@@ -71,7 +71,7 @@ def prove_theorem5() -> tuple[Proof, Proof, Proof]:
         raise ProofError(f"the classes left to DNC could outweigh the rate {exponent}")
     steps = (
         f"Along K = r(r-1)/2, the leading orders in r give κ/K ~ {rate.ratio}.",
-        "For other K, DNC takes a share O(K^(-1/2)) of the classes, and -1/2 is below the exponent.",
+        "For other K, DNC takes a share O(K^(-1/2)) of the classes, which falls faster.",
     )
     claim = f"At fixed L >= 3, SRG/DNC is O(K^({exponent})) wherever DNC is not zero."
     return prove_region(4, 6), prove_region(3, 10), Proof(claim, steps)
@@ -102,9 +102,9 @@ def _tail(depth: int) -> tuple[int, str]:
         if all(_positive_from(polynomial, r, first) for polynomial in polynomials):
             degrees = " and ".join(str(sp.degree(polynomial, r)) for polynomial in polynomials)
             return first, (
-                f"At L = {depth}, (κ/K)^{depth + 1} = a + √b with a and b rational in r. By Sturm's "
-                f"theorem on polynomials of degree {degrees}, 1 - a > 0 and (1 - a)² > b for all "
-                f"r >= {first}. So κ < K for each triangular block from there."
+                f"At L = {depth}, (κ/K)^{depth + 1} = a + √b with a and b rational in r. By "
+                f"Sturm's theorem on polynomials of degree {degrees}, 1 - a > 0 and (1 - a)² > b "
+                f"for all r >= {first}. So κ < K for each triangular block from there."
             )
     raise ProofError(f"refused: the sign conditions fail for large r at L={depth}")
 

@@ -1,0 +1,74 @@
+"""``collapsetheory train``."""
+
+import argparse
+from collections import Counter
+
+from tabulate import tabulate
+
+from collapsetheory._figures import save_figure
+from collapsetheory._files import output_folder
+from collapsetheory.cli._options import add_device, add_out, add_seed
+from collapsetheory.cli._problem import add_problem, problem
+
+_MOST_ROWS = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_problem(parser)
+    default = "default: %(default)s"
+    parser.add_argument("--runs", type=int, default=10, help=default)
+    parser.add_argument("--steps", type=int, default=100_000, help=default)
+    parser.add_argument("--lr", type=float, default=0.5, help=default)
+    parser.add_argument(
+        "--optimiser", choices=("gd", "momentum", "adam"), default="gd", help=default
+    )
+    parser.add_argument("--dtype", choices=("float32", "float64"), default="float32", help=default)
+    parser.add_argument(
+        "--start", choices=("dnc", "srg", "best-known", "optimum"), help="default: random"
+    )
+    parser.add_argument("--perturbation", type=float, default=0.0, help="of the start")
+    parser.add_argument("--tolerance", type=float, help="stop a run once its loss is this flat")
+    parser.add_argument(
+        "--no-shortcut", dest="shortcut", action="store_false", help="always keep every sample"
+    )
+    add_seed(parser)
+    add_device(parser)
+    add_out(parser, "train")
+
+
+def run(args: argparse.Namespace) -> None:
+    import collapsetheory as ct
+    from collapsetheory.plots.training import draw
+
+    p, path = problem(args), output_folder(args.out) / "runs.npz"
+    start = args.start and getattr(ct, args.start.replace("-", "_"))(p)
+    names = "runs steps lr seed optimiser dtype perturbation tolerance shortcut device".split()  # noqa: SIM905
+    options = {name: getattr(args, name) for name in names}
+    runs = ct.train(p, start=start, checkpoint=path, progress=True, **options)
+
+    order, rows = runs.losses.argsort()[:_MOST_ROWS], []
+    for i in order:
+        geometry = runs.compare(i).geometry if runs.status[i] != "diverged" else None
+        collapsed = runs.collapsed_at[i] if runs.collapsed_at[i] >= 0 else None
+        ranks = " ".join(map(str, runs.ranks[i]))
+        rows.append(
+            (runs.plan.seeds[i], runs.losses[i], runs.status[i], ranks, collapsed, geometry)
+        )
+    headers = ("seed", "loss", "status", "ranks", "class means from", "geometry")
+    print(tabulate(rows, headers, floatfmt=".8g"))
+    counts = ", ".join(f"{n} {status}" for status, n in Counter(runs.status.tolist()).items())
+    print(f"The best {len(rows)} of {len(runs)} runs: {counts}.\n")
+    if runs.status[runs.best] == "diverged":
+        raise ct.InputError(
+            f"every run diverged; lower --lr from {args.lr:g} and choose another --out"
+        )
+    found = runs.compare(runs.best)
+    gaps = [(name, found.references[name], gap) for name, gap in found.gaps.items()]
+    print(tabulate(gaps, ("", "loss", "best run minus it"), floatfmt=("", ".8g", "+.3g")))
+    held = "holds" if found.schatten.hypothesis_holds else "does not hold"
+    print(
+        f"Schatten bound: slack {found.schatten.slack:+.3g}. Its hypothesis {held}: "
+        f"earlier ReLUs cut {found.schatten.cut:.2g} of a layer."
+    )
+    figures = save_figure(draw(runs), args.out / "training")
+    print(f"Wrote {', '.join(file.name for file in (path, *figures))} in {args.out}")
