@@ -62,6 +62,16 @@ def textbook_cka(X, Y):
     return np.linalg.norm(X.T @ Y) ** 2 / (np.linalg.norm(X.T @ X) * np.linalg.norm(Y.T @ Y))
 
 
+def shared_cka(A, B):
+    """What a careful user would write: each layer is centred and normalised once."""
+    A, B = ([centred(X) for X in side] for side in (A, B))
+    if A[0].shape[1] > len(A[0]):
+        K, L = (np.array([(X @ X.T).ravel() for X in side]) for side in (A, B))
+        return K @ L.T / np.outer(np.linalg.norm(K, axis=1), np.linalg.norm(L, axis=1))
+    norms = ([np.linalg.norm(X.T @ X) for X in side] for side in (A, B))
+    return [[np.linalg.norm(X.T @ Y) ** 2 for Y in B] for X in A] / np.outer(*norms)
+
+
 def textbook_svcca(A, B):
     def basis(X):
         U, s, _ = np.linalg.svd(centred(X), full_matrices=False)
@@ -114,7 +124,7 @@ CKA = {
     "pytorch-cka, float32": (partial(pytorch_cka, np.float32), "ours, debiased"),
 }
 CONTENDERS = {
-    "matrix": CKA,
+    "matrix": CKA | {"numpy, work shared": (lambda: shared_cka, "ours")},
     "cka": CKA,
     "svcca": {
         "ours": (lambda: lambda A, B: measure.svcca(A[0], B[0]), "ours"),
@@ -138,9 +148,14 @@ def run(work, size, name):
     before, start = megabytes("VmRSS"), time.perf_counter()
     value = np.atleast_2d(function(*inputs))
     first, memory = time.perf_counter() - start, megabytes("VmHWM") - before
-    repeats = min(int(2 / first), 9)
+    repeats = min(int(1.5 / first), 9)
     best = min(first, seconds(lambda: function(*inputs), repeats)) if repeats else first
     return value, best * (size[2] ** 2 / value.size if work == "matrix" else 1), memory
+
+
+def apart(function, *args):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *args).result()
 
 
 def compare(work, size):
@@ -150,13 +165,21 @@ def compare(work, size):
         if (needed := grams * 8 * size[0] ** 2) > MOST_GRAM_BYTES:
             rows.append([f"{name} (not run: about {needed / 2**30:.0f} GiB in float64)"])
             continue
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            value, best, memory = results[name] = pool.submit(run, work, size, name).result()
+        value, best, memory = results[name] = apart(run, work, size, name)
         expected = results[baseline][0][: len(value), : len(value)]
         error = np.abs(value / expected - 1).max()
         rows.append([name, best, best / results[baseline][1], round(memory), error])
     print(f"{work}: {size[0]:,} × {size[1]:,}, {size[2]} layers a side or classes")
     report(["", "seconds", "over ours", "MB", "relative difference"], rows)
+
+
+def save(path, n, d):
+    X, labels = data("nc1", n, d, 10)
+    if path.suffix == ".npz":
+        np.savez(path, X=X, labels=labels)
+    else:
+        header = ",".join([*(f"f{i}" for i in range(d)), "label"])
+        np.savetxt(path, np.column_stack([X, labels]), "%.8g", ",", header=header)
 
 
 def commands():
@@ -169,13 +192,8 @@ def commands():
             (100, 16, "csv"),
             (10_000, 512, "csv"),
         ):
-            X, labels = data("nc1", n, d, 10)
             path = Path(folder, f"features.{suffix}")
-            if suffix == "npz":
-                np.savez(path, X=X, labels=labels)
-            else:
-                header = ",".join([*(f"f{i}" for i in range(d)), "label"])
-                np.savetxt(path, np.column_stack([X, labels]), "%.8g", ",", header=header)
+            apart(save, path, n, d)  # a child's peak memory starts from its parent's
             for command in (["measure", path], ["compare", path, path]):
                 timing = process(sys.executable, "-m", "collapsetheory", *command)
                 rows.append([f"{command[0]}, {n:,} × {d} .{suffix}", *timing])

@@ -157,3 +157,9 @@ def test_bad_files(command, message, run, tmp_path):
     (tmp_path / "model.pt").touch()
     (tmp_path / "cut.npy").write_bytes((tmp_path / "x.npy").read_bytes()[:-8])
     assert message in run(command, 2)
+
+
+def test_one_label_too_many_is_not_taken_for_a_header(run, tmp_path):
+    np.save("x", X)
+    (tmp_path / "y.txt").write_text(text([[name] for name in [*NAMES, "cat"]]), "utf-8")
+    assert "got 35 and 36" in run("measure x.npy --labels y.txt", 2)

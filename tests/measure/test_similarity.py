@@ -227,3 +227,11 @@ def test_held_samples_have_a_limit(monkeypatch):
     comparison = _comparison.Comparison(_comparison.Method(kernel="rbf"), "XY").add([X], [Y])
     with pytest.raises(InputError, match="fewer samples"):
         comparison.add([X], [Y])
+
+
+def test_many_blocks_of_rows():
+    X, Y = pair(n=20_001, a=12, b=9)
+    assert measure.svcca(X + 1000, Y) == approx(definitions.svcca(X, Y), abs=1e-11)
+    X, Y = definitions.centred(X), definitions.centred(Y)
+    expected = np.sum((X.T @ Y) ** 2) / np.linalg.norm(X.T @ X) / np.linalg.norm(Y.T @ Y)
+    assert measure.cka(X + 1000, Y) == approx(expected, abs=1e-11)

@@ -106,8 +106,11 @@ def read_labels(path: Path, count: int) -> np.ndarray:
         raise InputError(f"{path} must have one column, or one called 'label', got {width}")
     column = named[0] if named else _width(rows[-1][1]) - 1
     labels = [(line, "".join(cells[column : column + 1])) for line, cells in rows]
-    headed = len(rows) == count + 1 and (first[column] == "0" or _number(first[column]) is None)
-    return _labels(path, labels[bool(named) or headed :])
+    top = labels[0][1]
+    unique = _number(top) is None and all(cell != top for _, cell in labels[1:])
+    if named or (len(rows) == count + 1 and (unique or top == "0")):  # pandas calls a column 0
+        print(f"{path}: {labels.pop(0)[1]!r} is a header", file=sys.stderr)
+    return _labels(path, labels)
 
 
 def _rows(path: Path, delimiters: str) -> Iterator[Row]:

@@ -10,7 +10,8 @@ from collapsetheory.measure import _spectral
 from collapsetheory.measure._input import UndefinedError, same_samples, spans
 
 MAX_CLASSES = 10_000
-_BLOCK = 2**17  # values converted at a time, so that they stay in the cache
+_BLOCK = 2**16  # values converted at a time, so that they stay in the cache
+_PROJECTED = 2**19
 EPSILON = np.finfo(float).eps
 
 
@@ -49,7 +50,7 @@ class FirstPass:
                 block = X[members[span]].astype(float, copy=False)
                 block -= sums.anchor
                 sums.total += np.ones(len(block)) @ block
-                sums.squares += float(np.einsum("ij,ij->", block, block))
+                sums.squares += float(np.vecdot(block, block).sum())
                 if self.scatter is not None:
                     blocks.append(block)
         if blocks:
@@ -188,8 +189,8 @@ class SecondPass:
     def __init__(self, classes: Classes, *, nearest: bool = True) -> None:
         self.classes, self.nearest = classes, nearest
         self.basis = classes.span[1]
-        self.origin = classes.means.mean(axis=0)
-        self.centres = (classes.means - self.origin) @ self.basis
+        self.origin = classes.means.mean(axis=0) @ self.basis
+        self.centres = classes.centred @ self.basis
         self.squares = np.zeros(self.basis.shape[1])
         self.count = self.correct = self.disagreeing = 0
 
@@ -202,10 +203,12 @@ class SecondPass:
         if np.any(known[index] != labels):
             raise InputError("the loader must give the same classes on its second pass")
         halves = np.sum(self.centres**2, axis=1) / 2
-        for span in spans(len(X), max(4 * _BLOCK // X.shape[1], 64)):
-            block = X[span].astype(float)
-            block -= self.origin
+        space = np.empty((min(max(_PROJECTED // X.shape[1], 64), len(X)), X.shape[1]))
+        for span in spans(len(X), len(space)):
+            block = space[: span.stop - span.start]
+            block[:] = X[span]
             points = block @ self.basis
+            points -= self.origin
             if self.nearest:
                 nearest = np.argmax(points @ self.centres.T - halves, axis=1)
                 self.correct += int(np.sum(nearest == index[span]))

@@ -22,6 +22,7 @@ class Closest(NamedTuple):
             It is 0 for a match and at most √2 for non-negative features.
         order: Class i of the solution matches class ``order[i]`` of the sorted labels.
         distances: The distance to each solution.
+        origin: What the solution is made of.
     """
 
     name: str
@@ -29,6 +30,7 @@ class Closest(NamedTuple):
     distance: float
     order: np.ndarray
     distances: dict[str, float]
+    origin: str
 
 
 class Known:
@@ -45,6 +47,7 @@ class Known:
             solutions["SRG"] = srg(problem)
         solutions["atlas"] = best_known(problem)
         wanted = range(1, problem.L + 1) if layer is None else [whole("layer", layer, 1, problem.L)]
+        self.origins = {name: solution.origin for name, solution in solutions.items()}
         self.grams = []
         for name, solution in solutions.items():
             features = problem.features(solution.weights())
@@ -66,4 +69,4 @@ class Known:
         for name, _, distance, _ in matches:
             distances[name] = min(distance, distances.get(name, np.inf))
         best = next(match for match in matches if match[2] <= min(distances.values()) + _TIE)
-        return Closest(*best, distances)
+        return Closest(*best, distances, self.origins[best[0]])

@@ -8,7 +8,9 @@ import numpy as np
 from collapsetheory.measure._input import spans
 
 MAX_BYTES = 4 * 2**30  # of one table of covariances
-_ROWS = 4096
+_STRIP = 2**16  # values converted at a time, so that they stay in the cache
+_BLOCK = 2**22  # values multiplied at a time, if that is within _ROWS
+_ROWS = (2048, 8192)
 _PANEL = 2048
 
 Layers = Sequence[np.ndarray]
@@ -34,20 +36,22 @@ class Side:
         self.columns = [slice(*edge) for edge in pairwise(edges)]
         self.totals = np.zeros(edges[-1])
         self.products = [np.zeros((c.stop - c.start,) * 2) for c in self.columns]
-        self.block = np.empty((min(len(layers[0]), _ROWS), edges[-1]))
+        rows = np.clip(_BLOCK // edges[-1], *_ROWS)
+        self.block = np.empty((min(len(layers[0]), rows), edges[-1]))
 
     def add(self, layers: Layers, rows: slice) -> np.ndarray:
         """Count some rows, and return them as they were counted."""
         block = self.block[: rows.stop - rows.start]
         for i, X in enumerate(layers):
             own = block[:, self.columns[i]]
-            values = own[:, : X.shape[1]]
-            values[:] = X[rows]
-            values -= self.origins[i]
-            if self.norms:
-                own[:, -1] = np.einsum("ij,ij->i", values, values)
+            for strip in spans(len(own), _STRIP // X.shape[1]):
+                values = own[strip, : X.shape[1]]
+                values[:] = X[rows][strip]
+                values -= self.origins[i]
+                if self.norms:
+                    own[strip, -1] = np.einsum("ij,ij->i", values, values)
+                self.totals[self.columns[i]] += np.ones(len(values)) @ own[strip]
             self.products[i] += own.T @ own
-        self.totals += np.ones(len(block)) @ block
         return block
 
 

@@ -39,7 +39,7 @@ def draw_collapse(result: "Collapse") -> Figure:
         if axes is panels[0] and (values > 0).any() and not (values == 0).any():
             axes.set_yscale("log")
         else:
-            axes.set_ylim(bottom=0)
+            axes.set_ylim(0, 1.1 * np.nanmax(values, initial=0) or 1)
         axes.set(title=title, xlim=(-0.5, len(names) - 0.5))
         axes.legend(frameon=False)
         _name_ticks(axes.xaxis, names)

@@ -8,7 +8,7 @@ import numpy as np
 from collapsetheory.measure._input import centred, spans
 
 _TILE = 256
-_COLUMNS = 4096
+_COLUMNS = 8192
 _DROPPED_BITS = 38  # leaves 2**14 bins in each octave of squared distance
 _BINS = 2**20
 
@@ -31,8 +31,10 @@ class Linear:
         if self.wide:
             self.kept = np.zeros((len(X), len(X)))
             for columns in spans(X.shape[1], _COLUMNS):
-                Z = centred(X[:, columns])
+                Z = X[:, columns] - X[0, columns].astype(float)  # without any offset
                 self.kept += Z @ Z.T
+            for axis in (0, 1):
+                self.kept -= self.kept.mean(axis, keepdims=True)
             self.diagonal = np.diag(self.kept)
         else:
             self.kept = centred(X)

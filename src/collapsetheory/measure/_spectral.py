@@ -91,11 +91,15 @@ def _beam(A: np.ndarray, R: np.ndarray) -> np.ndarray:
     """Match R's classes one at a time, keeping the cheapest partial matches; best first."""
     K = len(A)
     width = int(np.clip(_BEAM_WORK / K**3, 1, _WIDEST_BEAM))
+    # Sorted rows need no labels, so they warn early of a class matched into the wrong block.
+    a, r = np.sort(A, axis=1), np.sort(R, axis=1)
+    unlike = np.add.outer(np.sum(r**2, axis=1), np.sum(a**2, axis=1)) - 2 * r @ a.T
+    unlike += np.subtract.outer(np.diag(R), np.diag(A)) ** 2
     visits = _visiting_order(R)
     matches, costs = np.empty((1, 0), dtype=int), np.zeros(1)
     for step, i in enumerate(visits):
         misfit = A[matches] - R[i, visits[:step], None]
-        extended = costs[:, None] + (np.diag(A) - R[i, i]) ** 2 + 2 * np.sum(misfit**2, axis=1)
+        extended = costs[:, None] + unlike[i] + 2 * np.sum(misfit**2, axis=1)
         np.put_along_axis(extended, matches, np.inf, axis=1)
         kept = np.argsort(extended, axis=None, kind="stable")[: min(width, len(costs) * (K - step))]
         matches, costs = np.column_stack([matches[kept // K], kept % K]), extended.flat[kept]
