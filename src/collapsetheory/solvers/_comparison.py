@@ -53,8 +53,9 @@ def compare(p: DUFM, weights: Sequence[ArrayLike]) -> Comparison:
     """Hold any network against the closed forms and the bounds.
 
     Examples:
-        >>> p = DUFM(L=4, K=10)
-        >>> compare(p, srg(p).weights()).geometry
+        >>> import collapsetheory as ct
+        >>> p = ct.DUFM(L=4, K=10)
+        >>> compare(p, ct.srg(p).weights()).geometry
         'SRG'
     """
     solutions, grams = references(p), gram_matrices(p, weights)

@@ -27,6 +27,7 @@ class Arithmetic(NamedTuple):
     acos: Callable[[Number], Number]
     bits: int = 128  # to which numbers without a closed form are computed
     rigorous: bool = False
+    roots: Callable[..., list[Number]] | None = None  # of a polynomial, if they can stay exact
 
     def around(self, value: Fraction, error: Fraction) -> Number:
         """Return `value`. Ball arithmetic keeps the bound on its error."""
@@ -83,7 +84,12 @@ def exact() -> Arithmetic:
     """Return sympy's arithmetic."""
     import sympy as sp
 
-    return Arithmetic(sp.S, sp.sqrt, sp.log, lambda x: sp.log(1 + x), sp.exp, sp.cos, sp.acos)
+    def roots(*coefficients: Number) -> list[Number]:
+        return sp.Poly(coefficients, sp.Symbol("x")).all_roots()[::-1]
+
+    return Arithmetic(
+        sp.S, sp.sqrt, sp.log, lambda x: sp.log(1 + x), sp.exp, sp.cos, sp.acos, roots=roots
+    )
 
 
 @contextmanager

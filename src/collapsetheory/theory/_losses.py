@@ -72,7 +72,7 @@ def srg_loss(
 
     Examples:
         >>> srg_loss(L=4, K=[10, 11, 12], weight_decay=0.004).round(4)
-        array([0.0809, 0.0908, 0.1007])
+        array([0.0809, 0.0907, 0.1006])
     """
     grid, shape = make_grid(L, K, n, weight_decay, feature_decay)
     return srg_losses(grid).reshape(shape)

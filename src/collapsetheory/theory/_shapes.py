@@ -83,6 +83,8 @@ def _deleted_mass(r: Number, d: Number, alpha: Number, beta: Number) -> Number:
 
 def _cubic_roots(m: Arithmetic, total: Number, pairs: Number, product: Number) -> list[Number]:
     """Three positive numbers from their symmetric functions, each to full relative accuracy."""
+    if m.roots:
+        return m.roots(1, -total, pairs, -product)
     radius = m.sqrt(total * total - 3 * pairs)
     angle = m.acos((2 * total**3 - 9 * total * pairs + 27 * product) / (2 * radius**3))
     largest = (total + 2 * radius * m.cos(angle / 3)) / 3

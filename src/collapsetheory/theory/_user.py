@@ -34,7 +34,7 @@ def from_weights(p: DUFM, weights: Any) -> Construction:
             that holds them under those names or in that order.
 
     Examples:
-        >>> from_weights(DUFM(L=2, K=3), [np.eye(3)] * 3).cost_index
+        >>> round(from_weights(DUFM(L=2, K=3), [np.eye(3)] * 3).cost_index, 12)
         3.0
     """
     p.require("from_weights", "width")

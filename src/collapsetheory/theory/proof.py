@@ -91,19 +91,18 @@ def _tail(depth: int) -> tuple[int, str]:
     """Return the least r from which the triangular block has κ < K, and the argument."""
     if depth == 2:
         raise ProofError("refused: no region at L=2 is established. Claim L >= 3")
-    # (κ/K)^(L+1) = rational + coefficient sqrt(radicand), with rational functions of r
-    power = sp.expand(symbolic.srg_index_power().subs(L, depth))
-    roots = [x for x in power.atoms(sp.Pow) if not x.exp.is_integer]
-    rational, surd = power.as_independent(*roots, as_Add=True)
-    surd_squared = sp.cancel(sp.expand(sp.factor(surd) ** 2))
-    conditions = [1 - rational, (1 - rational) ** 2 - surd_squared]
-    polynomials = [sp.Mul(*sp.fraction(sp.cancel(x))) for x in conditions]
+    top, bottom = sp.fraction(sp.together(symbolic.srg_index_power().subs(L, depth)))
+    top = sp.expand(top)
+    roots = [x for x in top.atoms(sp.Pow) if not x.exp.is_integer]
+    plain, surd = top.as_independent(*roots, as_Add=True)
+    gap = sp.expand(bottom) - plain
+    polynomials = [sp.expand(x) for x in (bottom, gap, gap**2 - sp.factor_terms(surd) ** 2)]
     for first in range(4, 100):
         if all(_positive_from(polynomial, r, first) for polynomial in polynomials):
-            degrees = " and ".join(str(sp.degree(polynomial, r)) for polynomial in polynomials)
+            degrees = ", ".join(str(sp.degree(polynomial, r)) for polynomial in polynomials)
             return first, (
-                f"At L = {depth}, (κ/K)^{depth + 1} = a + √b with a and b rational in r. By "
-                f"Sturm's theorem on polynomials of degree {degrees}, 1 - a > 0 and (1 - a)² > b "
+                f"At L = {depth}, (κ/K)^{depth + 1} = (a + √b)/c for polynomials a, b and c in r. "
+                f"By Sturm's theorem c, c - a and (c - a)² - b (degrees {degrees}) are positive "
                 f"for all r >= {first}. So κ < K for each triangular block from there."
             )
     raise ProofError(f"refused: the sign conditions fail for large r at L={depth}")

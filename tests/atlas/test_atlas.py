@@ -1,0 +1,95 @@
+import math
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import collapsetheory as ct
+from collapsetheory import atlas, families
+from collapsetheory.atlas import _store
+from tests import oracles
+from tests.oracles import close, problems
+
+SLACK = 1 + 2e-8  # an entry is replaced only for a gain above 1e-8
+SEARCHED = {
+    (3, 7): 0.9850, (3, 9): 0.9546, (3, 20): 0.8347, (3, 35): 0.7607, (4, 3): 0.9785,
+    (4, 6): 0.9029, (4, 10): 0.8168, (4, 15): 0.7404, (5, 21): 0.6014, (6, 10): 0.6593,
+    (7, 15): 0.5063, (8, 28): 0.3332,
+}  # fmt: skip
+
+
+def test_the_file_is_small_and_holds_integers():
+    assert _store.PATH.stat().st_size < 3e6
+    assert {x.dtype.kind for w in _store.shipped().values() for x in w.matrices} == {"i"}
+
+
+@pytest.mark.parametrize("cell", SEARCHED)
+def test_entries_match_an_earlier_search(cell):
+    assert round(atlas.entry(*cell).cost_index / cell[1], 4) <= SEARCHED[cell]
+
+
+@pytest.mark.parametrize("L", atlas.DEPTHS)
+def test_every_entry_is_real_and_no_simple_move_beats_it(L):
+    entries = {K: atlas.entry(L, K) for K in range(1, 41)}
+    for K, s in list(entries.items())[1:]:
+        p, w, least = s.problem, s.weights(), s.cost_index / SLACK
+        assert p.objective(w) == close(s.loss)
+        assert oracles.cost_index(p, w) == close(s.cost_index, 1e-8)
+        assert all(least <= entries[k].cost_index + entries[K - k].cost_index for k in range(1, K))
+        rivals = [*atlas.closed_forms(p), *([ct.srg(p)] if K > 3 else [])]
+        rivals += [families.johnson(p, r, k) for r, k in ((7, 3), (9, 2)) if math.comb(r, k) >= K]
+        if K < 40:
+            rivals += [ct.delete_classes(p, entries[K + 1], [k]) for k in (0, K // 2, K)]
+        assert least <= min(rival.cost_index for rival in rivals)
+        if atlas.DEPTHS[-1] > L:
+            rank = min(s.ranks[1:])
+            deeper = (s.cost_index ** (L + 1) * rank) ** (1 / (L + 2))
+            assert atlas.entry(L + 1, K).cost_index <= deeper * SLACK
+
+
+@settings(max_examples=25)
+@given(problems(L=(2, 12), K=(4, 130), low=-5, high=-1.5))
+def test_best_known_is_real_and_never_worse_than_a_closed_form(p):
+    s = ct.best_known(p)
+    assert p.objective(s.weights()) == close(s.loss)
+    rivals = [ct.srg(p), families.polygon(p), *atlas.closed_forms(p)]
+    assert ct.lower_bound(p) <= s.loss <= min(rival.loss for rival in rivals) * (1 + 1e-12)
+
+
+@pytest.mark.parametrize("decay", [1e-4, 0.02, 0.027])
+def test_no_sum_of_entries_is_better_at_the_problems_own_decay(decay):
+    p = ct.DUFM(5, 13, weight_decay=decay)
+    sizes = [x for x in product(range(14), repeat=3) if sum(x) == 13 and x[0] >= x[1] >= x[2]]
+    sums = [ct.direct_sum(p, *(atlas.entry(5, k) for k in x if k)) for x in sizes]
+    assert ct.best_known(p).loss <= min(s.loss for s in sums) * (1 + 1e-12)
+
+
+@settings(max_examples=25)
+@given(problems(L=(1, 8), K=(2, 150), high=-3), st.floats(0.1, 2.5))
+def test_a_width_is_kept(p, share):
+    width = max(int(share * p.K), 1)
+    s = ct.best_known(p, width=width)
+    assert s.width <= width and p.objective(s.weights(width)) == close(s.loss)
+    assert s.loss >= ct.best_known(p).loss * (1 - 1e-12) or p.K > 100
+    assert s.loss <= (ct.dnc(p).loss * min(width, p.K) + max(p.K - width, 0) / 2) / p.K * (
+        1 + 1e-12
+    )
+
+
+def test_the_threshold_is_where_the_best_known_solution_vanishes():
+    threshold = ct.best_known(ct.DUFM(6, 17)).threshold
+    sides = [ct.best_known(ct.DUFM(6, 17, 1, threshold * x)).is_zero for x in (0.999999, 1.000001)]
+    assert sides == [False, True]
+
+
+def test_many_classes_need_no_matrices():
+    p = ct.DUFM(5, 10**6, weight_decay=1e-9)
+    assert ct.best_known(p).loss < ct.srg(p).loss / 10
+
+
+def test_a_witness_to_many_digits_is_its_cost_index_as_the_decay_vanishes():
+    s = ct.best_known(ct.DUFM(4, 6, weight_decay=1e-30))
+    assert float(s.precise_loss(40)) == close(2.5e-30 * s.cost_index, 1e-14)
+    assert np.isfinite(s.scale)

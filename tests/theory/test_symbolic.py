@@ -1,0 +1,120 @@
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+import sympy as sp
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import collapsetheory as ct
+from collapsetheory.theory import proof, symbolic
+from collapsetheory.theory.symbolic import K, L
+from tests.oracles import close, problems, scanned_minimum
+
+LOSSES = ["squared", "cross-entropy"]
+
+
+def agree(formulas, s):
+    """The objective at the solution's scales, the index and the threshold, at 20 digits."""
+    exact = symbolic.values(s.problem)
+    values = {x: value if value.is_integer else value.evalf(30) for x, value in exact.items()}
+    scales = dict(zip(formulas.variables, (sp.Float(x, 30) for x in s.scales), strict=False))
+    assert float(formulas.objective.xreplace(values | scales)) == close(s.loss)
+    assert float(formulas.cost_index.xreplace(values)) == close(s.cost_index)
+    assert float(formulas.threshold.subs(values).evalf(20)) == close(max(s.thresholds))
+    if formulas.loss is not None:
+        assert float(formulas.loss.subs(values)) == close(s.loss)
+
+
+@settings(max_examples=12)
+@given(st.sampled_from(LOSSES).flatmap(lambda loss: problems(L=(2, 5), K=(4, 22), loss=loss)))
+def test_a_solutions_formulas_agree_with_its_floats(p):
+    agree(ct.srg(p).formulas, ct.srg(p))
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize(("depth", "classes"), [(2, 6), (2, 15), (3, 6), (5, 21)])
+def test_general_formulas(loss, depth, classes):
+    p = ct.DUFM(depth, classes, 3, np.geomspace(1e-4, 1e-2, depth), 2e-3, loss=loss)
+    for formulas, s in (
+        (symbolic.dnc(loss), ct.dnc(p)),
+        (symbolic.srg(loss, shallow=depth == 2), ct.srg(p)),
+    ):
+        agree(formulas, s)
+        f = sp.lambdify(formulas.variables, formulas.objective.subs(symbolic.values(p)))
+        assert scanned_minimum(lambda t, f=f: f(np.exp(t)), -5, 12) == close(s.loss)
+
+
+@pytest.mark.parametrize(
+    "p",
+    [
+        ct.DUFM(1, 5, 2, 0.01),
+        ct.DUFM(1, 5, 2, 0.5),
+        ct.DUFM(1, 5, 2, 0.01, bias=True, bias_decay=0.5),
+        ct.DUFM(1, 5, 2, 0.01, bias=True, bias_decay=0.5, width=2),
+        ct.DUFM(1, 5, 2, 0.01, loss="cross-entropy"),
+        ct.DUFM(1, 3, [9, 4, 1], 0.1, loss="cross-entropy", nonnegative=True),
+        ct.DUFM(3, 3, [9, 4, 1], 0.02, activation="linear"),
+        ct.DUFM(4, 2, 5, 0.01),
+    ],
+)
+def test_formulas_of_optima(p):
+    agree(ct.optimum(p).formulas, ct.optimum(p))
+
+
+def test_formulas_of_families_and_witnesses():
+    p = ct.DUFM(4, 9)
+    linear = ct.DUFM(3, 6, loss="cross-entropy", activation="linear")
+    for s in (ct.families.hamming(p, 2, 3), ct.best_known(ct.DUFM(4, 3)), ct.paired(linear)):
+        agree(s.formulas, s)
+
+
+def test_the_rate():
+    rate = symbolic.srg_rate()
+    assert sp.simplify(rate.exponent - (3 - L) / (2 * (L + 1))) == 0
+    classes = 40_000 * 39_999 // 2
+    for depth in (3, 4, 9):
+        ratio = ct.srg(ct.DUFM(depth, classes, 1, 1e-20)).cost_index / classes
+        assert float(rate.ratio.subs({L: depth, K: classes})) == close(ratio, 1e-4)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(tmp_path):
+    sets = [symbolic.dnc(), symbolic.srg(), symbolic.srg("cross-entropy")]
+    sets += [ct.srg(ct.DUFM(4, 11)).formulas, ct.optimum(ct.DUFM(1, 3, bias=True)).formulas]
+    parts = [
+        x for f in sets for x in (f.objective, f.cost_index, f.threshold, f.loss) if x is not None
+    ]
+    body = "".join(rf"\[{sp.latex(x)}\]" for x in [*parts, symbolic.srg_rate().ratio])
+    text = (
+        rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}"
+    )
+    (tmp_path / "f.tex").write_text(text)
+    assert subprocess.run(["pdflatex", "-halt-on-error", "f.tex"], cwd=tmp_path).returncode == 0
+
+
+def test_theorem_5_is_proved():
+    claims = [step.claim for step in proof.prove_theorem5()]
+    assert "L >= 4 and K >= 6" in claims[0] and "L >= 3 and K >= 10" in claims[1]
+    assert "(3 - L)/(2*(L + 1))" in claims[2]
+
+
+@pytest.mark.parametrize("region", [(3, 8), (5, 5), (40, 1000)])
+def test_wider_true_regions_are_proved(region):
+    assert proof.prove_region(*region).steps
+
+
+@pytest.mark.parametrize("region", [(3, 6), (3, 7), (4, 5), (99, 4), (2, 6), (2, 500)])
+def test_false_regions_are_refused_with_a_counterexample(region):
+    with pytest.raises(proof.ProofError, match=f"at L={region[0]}, K={region[1]}"):
+        proof.prove_region(*region)
+    p = ct.DUFM(*region, weight_decay=1e-9)
+    assert ct.srg(p).loss >= ct.dnc(p).loss * (1 - 1e-13)
+
+
+def test_the_proof_fails_for_a_construction_that_loses_at_large_sizes(monkeypatch):
+    true = symbolic.srg_index_power()
+    monkeypatch.setattr(symbolic, "srg_index_power", lambda: true * sp.Rational(1001, 1000))
+    with pytest.raises(proof.ProofError, match="sign conditions"):
+        proof.prove_region(3, 10)
