@@ -125,6 +125,8 @@ def draw_keyed(setting: Setting, count: int, singles: int, key: Key) -> Samples:
 
     faded = single[:, None] & (rng.integers(2, size=(count, 1)) == [0, 1])
     kind = np.where(faded, kinds.index("faded"), kinds.index("view"))
-    own = 2 * labels[:, None] + [0, 1]
+    own = np.stack([2 * labels, 2 * labels + 1], axis=1)
     levels[np.arange(count)[:, None], own] = starts[kind] + rng.integers(sizes[kind])
-    return Samples(setting, *map(torch.from_numpy, (labels, single, levels)), key)
+    return Samples(
+        setting, torch.from_numpy(labels), torch.from_numpy(single), torch.from_numpy(levels), key
+    )

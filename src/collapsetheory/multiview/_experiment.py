@@ -101,7 +101,7 @@ def _run(
         ensemble = Measurement(
             *evaluate(own, [range(count)], seed=seed),
             accuracy(mean_logits[i : i + 1], data[i].labels).numpy(),
-            single.learned_views.any(0, keepdims=True),
+            single.learned_views.max(0, keepdims=True),
         )
         learners = {
             "single": single,

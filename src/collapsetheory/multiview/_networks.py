@@ -57,7 +57,7 @@ class Networks:
     def __getitem__(self, index: int | slice | Sequence[int]) -> "Networks":
         chosen = np.atleast_1d(np.arange(len(self))[index]).tolist()
         rows = index if isinstance(index, slice) else chosen
-        data, keys = (tuple(items[i] for i in chosen) for items in (self.data, self.keys))
+        data, keys = tuple(self.data[i] for i in chosen), tuple(self.keys[i] for i in chosen)
         return Networks(self.weights[rows], self.noise[rows], data, keys)
 
     def table(self) -> Tensor:

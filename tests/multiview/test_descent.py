@@ -1,0 +1,163 @@
+"""The table of activations and the explicit gradients, against autograd on explicit patches."""
+
+from dataclasses import replace
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from torch.nn.functional import cross_entropy
+
+from collapsetheory import multiview as mv
+from collapsetheory._errors import InputError
+from collapsetheory.multiview import _descent
+
+# Weights this large reach all three pieces of the activation, and both sides of the cap.
+ROUGH = mv.Setting(
+    classes=4,
+    foreign=1.5,
+    mu=0.25,
+    train_samples=24,
+    view_patches=3,
+    foreign_strengths=(0.3, 0.4, 0.5),
+    faded_strengths=(0.05, 0.1),
+    faint_strengths=(0.2,),
+    noise_norm=0.9,
+    neurons=5,
+    init_scale=0.9,
+    lr=2.0,
+    push_lr=3.0,
+    cap=2.0,
+    beta=3.0,
+)
+RULES = {
+    "labels": {},
+    "distillation": {"push_lr": 3.0},
+    "self-distillation": {"push_lr": 3.0, "lr": 0.0},
+    "temperature": {"push_lr": 3.0, "temperature": 2.5},
+}
+
+
+def oracle_logits(weight, inputs, setting):
+    q, t = setting.power, setting.threshold
+    z = torch.einsum("npd,krd->nkrp", inputs, weight).relu()
+    return torch.where(z < t, z**q / (q * t ** (q - 1)), z - (1 - 1 / q) * t).sum((2, 3))
+
+
+def oracle_objective(logits, labels, targets, setting, lr=None, push_lr=0.0, temperature=None):
+    objective = (setting.lr if lr is None else lr) * cross_entropy(logits, labels)
+    if temperature:
+        return objective + push_lr * temperature**2 * cross_entropy(logits / temperature, targets)
+    capped = torch.minimum(logits / setting.cap, torch.tensor(1.0))
+    gap = (targets - (setting.beta * capped).softmax(1)).relu().detach()
+    return objective - push_lr * (gap * setting.cap * capped).sum(1).mean()
+
+
+def coordinates(weight, directions):
+    return torch.einsum("krd,fd->fkr", weight, directions)
+
+
+@pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
+@pytest.mark.parametrize(
+    "changes", [{}, {"power": 4, "threshold": 0.7}, {"power": 2.5, "noise_norm": 0}], ids=str
+)
+def test_agrees_with_autograd_on_rotated_patches(rule, changes):
+    setting, rng = replace(ROUGH, **changes), torch.Generator().manual_seed(0)
+    sets = [mv.draw(setting, seed=seed) for seed in (1, 2)]
+    networks = mv.initialise(sets, 2, device="cpu", dtype=torch.float64)
+    targets = (2 * torch.randn(4, 24, 4, generator=rng, dtype=torch.float64)).softmax(-1)
+    starts = 0.9 * torch.randn(4, 4, 5, 37, generator=rng, dtype=torch.float64)
+    explicit = [
+        mv.patches(x, 37, orthogonal_noise=True, dtype=torch.float64) for x in networks.data
+    ]
+    for i, x in enumerate(explicit):
+        networks.weights[i] = coordinates(starts[i], x.features)
+        networks.noise[i] = coordinates(starts[i], x.noise)
+    trained = mv.descend_on(networks, targets if rule else None, steps=25, **rule)
+
+    for i, x in enumerate(explicit):
+        weight = starts[i].clone().requires_grad_()
+        for _ in range(25):
+            logits = oracle_logits(weight, x.inputs, setting)
+            objective = oracle_objective(logits, x.labels, targets[i], setting, **rule)
+            weight = weight - torch.autograd.grad(objective, weight)[0]
+        logits = oracle_logits(weight, x.inputs, setting)
+        assert (weight - starts[i]).abs().max() > 0.1
+        assert logits.min() < setting.cap < logits.max()
+        assert (trained.weights[i] - coordinates(weight, x.features)).abs().max() < 1e-10
+        assert (trained.noise[i] - coordinates(weight, x.noise)).abs().max() < 1e-10
+        assert (trained.logits()[i] - logits).abs().max() < 1e-10
+
+
+def test_the_module_is_the_same_network():
+    inputs = mv.patches(mv.draw(ROUGH), 12, dtype=torch.float64).inputs
+    module = mv.PatchNetwork(ROUGH, 12).double()
+    ours, theirs = module(inputs), oracle_logits(module.weight, inputs, ROUGH)
+    torch.testing.assert_close(ours, theirs)
+    gradients = [torch.autograd.grad(x.square().sum(), module.weight) for x in (ours, theirs)]
+    torch.testing.assert_close(*gradients)
+
+
+@given(st.floats(-3, 3), st.floats(2, 6), st.floats(0.1, 2))
+def test_the_activation_is_the_integral_of_its_slope(z, q, t):
+    grid = torch.linspace(0, z, 4001, dtype=torch.float64)
+    integral = torch.trapezoid((grid / t).clamp(0, 1) ** (q - 1), grid)
+    assert mv.smoothed_relu(grid[-1], mv.Setting(power=q, threshold=t)).item() == pytest.approx(
+        integral.item(), abs=1e-4
+    )
+
+
+def test_a_model_does_not_depend_on_its_batch(monkeypatch):
+    setting = replace(ROUGH, steps=5, extra_steps=120)
+    sets = [mv.draw(setting, seed=seed) for seed in (1, 2)]
+    together = mv.train(sets, 3)
+    monkeypatch.setattr(_descent, "CPU_BLOCK", 1)
+    torch.testing.assert_close(mv.train(sets[1], 2).weights, together.weights[3:5])
+
+
+def test_training_goes_on_until_the_set_is_fitted():
+    short = replace(ROUGH, steps=1, extra_steps=0)
+    assert mv.train(mv.draw(short), 3).train_accuracy().max() < 1
+    assert mv.train(mv.draw(replace(short, extra_steps=2000)), 3).train_accuracy().min() == 1
+
+
+def test_the_start_and_the_global_generator_are_left_alone():
+    state = torch.get_rng_state()
+    start = mv.initialise(mv.draw(ROUGH))
+    before = start.logits()
+    mv.evaluate(mv.descend_on(start, steps=3), single_view_tests=9, multi_view_tests=9)
+    mv.PatchNetwork(ROUGH, 9)
+    assert torch.equal(start.logits(), before)
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_students_do_not_start_where_members_do():
+    data = mv.draw(replace(ROUGH, distill_steps=0))
+    student = mv.distill(data, torch.full((24, 4), 0.25))
+    assert (student.weights != mv.initialise(data).weights).all()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"targets": torch.full((5, 4), 0.25)}, "shape"),
+        ({"targets": torch.ones(24, 4)}, "probabilities"),
+        ({"targets": torch.full((24, 4), torch.nan)}, "probabilities"),
+        ({"temperature": 2}, "need targets"),
+        ({"lr": -1}, "lr must"),
+        ({"lr": 1e300}, "overflowed"),
+    ],
+)
+def test_bad_training_arguments(arguments, message):
+    with pytest.raises(InputError, match=message):
+        mv.descend_on(mv.initialise(mv.draw(ROUGH)), steps=3, **arguments)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+def test_a_gpu_agrees_with_the_cpu():
+    setting = replace(ROUGH, steps=20, distill_steps=20, self_distill_steps=20, extra_steps=0)
+    setting = replace(setting, data_seeds=2, single_view_tests=2000, multi_view_tests=2000)
+    cpu, gpu = (mv.run_experiment(setting, device=device) for device in ("cpu", "cuda"))
+    for name, measured in cpu.learners.items():
+        expected = pytest.approx(measured.single_view_error, abs=0.02)
+        assert gpu.learners[name].single_view_error == expected
