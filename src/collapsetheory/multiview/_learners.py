@@ -24,8 +24,8 @@ def train(
 ) -> Networks:
     """Train `models` networks on the labels of each training set.
 
-    Each takes ``setting.steps`` steps, then up to ``setting.extra_steps`` more, until it gives every
-    training label a probability over 1/2. The result lists the first set's models first.
+    Each takes ``setting.steps`` steps, then up to ``setting.extra_steps`` more, until it gives
+    every training label a probability over 1/2. The result lists the first set's models first.
 
     Examples:
         >>> from collapsetheory.multiview import draw
