@@ -1,0 +1,90 @@
+"""``collapsetheory experiment``: one of the four experiments on real images."""
+
+import argparse
+import json
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from pathlib import Path
+from typing import Any
+
+from collapsetheory._errors import whole
+from collapsetheory._files import output_folder, write_text
+from collapsetheory.cli._options import add_device, add_out, add_seed
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("experiment", choices=["collapse", "degradation", "noise", "distillation"])
+    parser.add_argument(
+        "--preset",
+        choices=["quick", "paper"],
+        default="quick",
+        help="quick: minutes on a CPU, on Fashion-MNIST; paper: for a GPU (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--data", type=Path, metavar="DIR", help="folder of the images (default: download them)"
+    )
+    parser.add_argument(
+        "--set",
+        type=_setting,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="change a setting, such as steps=200, dataset=mnist or depths=[20,110]; repeatable",
+    )
+    add_seed(parser)
+    parser.add_argument("--seeds", type=int, default=3, help="how many (default: %(default)s)")
+    add_device(parser)
+    add_out(parser, "experiment")
+
+
+def run(args: argparse.Namespace) -> None:
+    from collapsetheory import networks
+    from collapsetheory._figures import save_figure
+    from collapsetheory.plots.networks import plot_experiment
+    from collapsetheory.sweep import sweep
+
+    settings = networks.preset(args.experiment, args.preset, **dict(args.set))
+    seeds = range(args.seed, args.seed + whole("--seeds", args.seeds, 1, 10_000))
+    out = output_folder(args.out)
+
+    def one_by_one(function: Callable[..., Any], jobs: list[dict[str, Any]]) -> list[Any]:
+        return [sweep(function, [job], out / "jobs", executor=_Here())[0] for job in jobs]
+
+    result = networks.run_experiment(
+        settings,
+        args.data,
+        seeds=seeds,
+        device=args.device,
+        checkpoints=out / "checkpoints",
+        runner=one_by_one,
+        progress=True,
+    )
+    stem = out / f"{args.experiment}-{args.preset}"
+    spread = "; ± is half a 95% interval" if len(seeds) > 1 else ""
+    report = (
+        f"{args.experiment} on {settings.dataset}, seeds {', '.join(map(str, seeds))}{spread}\n\n"
+        f"{result.table()}\n"
+    )
+    result.save(f"{stem}.npz")
+    write_text(f"{stem}.md", f"{report}\n`{settings}`\n")
+    save_figure(plot_experiment(result), stem)
+    print(f"{report}\nwrote {stem}.md, .npz, .png and .pdf")
+
+
+def _setting(text: str) -> tuple[str, Any]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"must be NAME=VALUE, such as steps=200, got {text!r}")
+    try:
+        return name, json.loads(value)
+    except ValueError:
+        return name, value
+
+
+class _Here(Executor):
+    """Runs a job in this thread, where it has the whole device and Ctrl-C stops it at once."""
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future:
+        future: Future = Future()
+        future.set_result(fn(*args, **kwargs))
+        return future

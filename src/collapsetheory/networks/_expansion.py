@@ -1,0 +1,99 @@
+"""The loss of a model with a noise node, as a series in the noise: L = L₀ + R₁ + R₂ + ..."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from collapsetheory._errors import InputError, whole
+from collapsetheory.networks._noise import NoiseNode
+from collapsetheory.networks._state import in_mode
+
+if TYPE_CHECKING:
+    from sympy import Expr, Symbol
+
+
+def expansion_term(
+    k: int, loss: "Expr", z: Sequence["Symbol"], w: Sequence["Expr"], epsilon: "Expr"
+) -> "Expr":
+    """Return one sample's R_k = (ε w·∇_z)^k ℓ / k!, as a sympy expression.
+
+    A batch's R_k is the mean over its samples. For the mean over the noise, pass a
+    `sympy.stats.Normal` as `epsilon` and apply `sympy.stats.E`.
+
+    Args:
+        k: The order. R_0 is the loss.
+        loss: ℓ, in terms of `z`. It may be an undefined function.
+        z: The values to which the node adds εw.
+        w: The node's weights, one for each of `z`.
+        epsilon: The noise.
+
+    Examples:
+        >>> import sympy
+        >>> a, z, y, w, e = sympy.symbols("a z y w e")
+        >>> [expansion_term(k, (a * z - y) ** 2 / 2, [z], [w], e) for k in (1, 2, 3)]
+        [a*e*w*(a*z - y), a**2*e**2*w**2/2, 0]
+    """
+    import sympy
+
+    k = whole("k", k, 0, 50)
+    if not isinstance(loss, sympy.Expr) or not all(isinstance(s, sympy.Symbol) for s in z):
+        raise InputError(f"loss must be a sympy expression in the symbols z, got {loss!r} in {z!r}")
+    if len(z) != len(w):
+        raise InputError(f"w must have one weight for each of the {len(z)} symbols, got {len(w)}")
+    direction = [sympy.Dummy() for _ in w]  # w is constant, even if it is written in terms of z
+    for _ in range(k):
+        loss = sympy.Add(*(d * loss.diff(s) for d, s in zip(direction, z, strict=True)))
+    return epsilon**k * loss.subs(zip(direction, w, strict=True)) / math.factorial(k)
+
+
+def loss_expansion(
+    model: nn.Module,
+    inputs: Tensor,
+    targets: Tensor,
+    noise: Tensor,
+    *,
+    loss: Callable[[Tensor, Tensor], Tensor] = functional.cross_entropy,
+    order: int = 2,
+) -> np.ndarray:
+    """Return [L₀, R₁, ..., R_order] on one batch, by automatic differentiation.
+
+    R_k is the k-th Taylor coefficient, at t = 0, of the loss under the noise tε. The model is taken
+    in evaluation mode, and does not change. With σ for every sample's noise, R₂ is its mean over
+    ε, ½σ² wᵀ⟨H⟩w. Derivatives do not see the kinks of a ReLU, so for such a network the series
+    holds only while no unit changes sign.
+
+    Args:
+        model: A module with exactly one `NoiseNode`.
+        inputs: A batch.
+        targets: Its targets.
+        noise: ε, (samples,).
+        loss: Maps outputs and targets to one number.
+        order: The last term.
+
+    Examples:
+        >>> node = NoiseNode(1, sigma=1.0)
+        >>> _ = nn.init.constant_(node.weight, 3.0)
+        >>> x, y = torch.ones(1, 1), torch.zeros(1, 1)  # the loss is (1 + 3ε)²
+        >>> loss_expansion(node, x, y, torch.ones(1), loss=functional.mse_loss).tolist()
+        [1.0, 6.0, 9.0]
+    """
+    order = whole("order", order, 0, 8)
+    nodes = [module for module in model.modules() if isinstance(module, NoiseNode)]
+    if len(nodes) != 1:
+        raise InputError(f"the model must have one noise node (attach_noise), got {len(nodes)}")
+    if noise.shape != inputs.shape[:1]:
+        raise InputError(f"noise must have shape ({len(inputs)},), got {tuple(noise.shape)}")
+    t = nodes[0].weight.new_zeros((), requires_grad=True)
+    with torch.enable_grad(), in_mode(model, training=False), nodes[0].held(t * noise.to(t)):
+        terms = [loss(model(inputs), targets)]
+        if terms[0].ndim:
+            raise InputError(f"loss must return one number, got shape {tuple(terms[0].shape)}")
+        for k in range(1, order + 1):
+            last = terms[-1] + 0 * t  # a constant has no graph to differentiate
+            terms.append(torch.autograd.grad(last, t, create_graph=True)[0] / k)
+    return np.array([term.item() for term in terms])

@@ -1,0 +1,58 @@
+"""The result of an experiment."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+from tabulate import tabulate
+
+from collapsetheory._files import StrPath, save_archive
+from collapsetheory.networks._experiment import Experiment
+
+FORMAT = ("network experiment", 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What an experiment measured. The first axis of every array runs over the seeds.
+
+    Attributes:
+        settings: What was run.
+        seeds: With which seeds.
+        scores: ``scores[model][measure]``, the numbers of the table.
+        curves: ``curves[model][name]``, values by step, layer or level, for the figure.
+    """
+
+    settings: Experiment
+    seeds: tuple[int, ...]
+    scores: dict[str, dict[str, np.ndarray]]
+    curves: dict[str, dict[str, np.ndarray]]
+
+    def table(self) -> str:
+        """Return the scores as Markdown tables: means, ± half a 95% Student interval."""
+        tables: dict[str, list[dict[str, str]]] = {}  # rows with one first measure share a table
+        for model, scores in self.scores.items():
+            row = {"model": model, **{name: _cell(values) for name, values in scores.items()}}
+            tables.setdefault(next(iter(scores)), []).append(row)
+        return "\n\n".join(
+            tabulate(rows, "keys", tablefmt="github", disable_numparse=True)
+            for rows in tables.values()
+        )
+
+    def save(self, path: StrPath) -> None:
+        """Write everything to a pickle-free .npz file, which `load_result` reads."""
+        save_archive(path, *FORMAT, {"experiment": self.settings.name, **asdict(self)})
+
+
+def half_interval(values: np.ndarray) -> np.ndarray:
+    """Return half the 95% Student interval of the mean over the first axis; 0 for one value."""
+    from scipy.special import stdtrit
+
+    count = len(values)
+    if count == 1:
+        return np.zeros(values.shape[1:])
+    return stdtrit(count - 1, 0.975) * values.std(0, ddof=1) / np.sqrt(count)
+
+
+def _cell(values: np.ndarray) -> str:
+    mean = f"{values.mean():.4g}"
+    return mean if np.all(values == values[0]) else f"{mean} ± {half_interval(values):.2g}"
