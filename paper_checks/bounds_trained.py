@@ -9,8 +9,8 @@ from paper_checks._dufm import OURS, figure2, figure6, seeds, trained
 SOURCE = OURS
 CLAIM = "No network is below the lower bound, nor below the Schatten bound if its hypothesis holds."
 PREDICTION = (
-    "No run of Figures 2 and 6, and none at L = 1 or 2 (where the hypothesis always holds), is below "
-    "a bound that applies to it by more than 1e-12."
+    "No run of Figures 2 and 6, and none at L = 1 or 2 (where the hypothesis always holds), is "
+    "below a bound that applies to it by more than 1e-12."
 )
 
 

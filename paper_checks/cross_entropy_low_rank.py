@@ -9,8 +9,9 @@ from paper_checks._dufm import PAPER, seeds, spread, trained
 SOURCE = f"Left open by {PAPER}"
 CLAIM = "Under cross-entropy with ReLU layers, low-rank solutions also beat DNC."
 PREDICTION = (
-    "SRG's cost index is below DNC's in every cell of Theorem 5's region with L ≤ 12 and K ≤ 2,000. "
-    "At L = 4, K = 10, n = 5, decay 0.004 and width 20, the median of 10 runs is below DNC's loss."
+    "SRG's cost index is below DNC's in every cell of Theorem 5's region with L ≤ 12 and "
+    "K ≤ 2,000. At L = 4, K = 10, n = 5, decay 0.004 and width 20, the median of 10 runs is below "
+    "DNC's loss."
 )
 
 
@@ -23,6 +24,6 @@ def measure():
     return Outcome(
         phases.proved[region].all() and np.median(runs.losses) < dnc,
         f"{phases.proved[region].sum():,} of {region.sum():,} cells. Median loss over DNC's "
-        f"{spread(runs.losses / dnc, '.3f')}, where SRG has {ct.srg(p).loss / dnc:.3f}; median rank "
-        f"of layer 1 {spread(runs.ranks[:, 0], 'g')}; {seeds(runs)}.",
+        f"{spread(runs.losses / dnc, '.3f')}, where SRG has {ct.srg(p).loss / dnc:.3f}; median "
+        f"rank of layer 1 {spread(runs.ranks[:, 0], 'g')}; {seeds(runs)}.",
     )

@@ -23,6 +23,6 @@ def measure():
     slopes = np.diff(np.log(excess)) / np.diff(np.log(d))
     return Outcome(
         excess.min() >= 1 and slopes.max() < 6 and slopes[-1] < slopes[0] + 0.2,
-        f"Slopes from {slopes[0]:.2f} to {slopes[-1]:.2f}. κ/K falls from {index[0] / 2**13:.3f} to "
-        f"{index[-1] / 2**29:.5f}.",
+        f"Slopes from {slopes[0]:.2f} to {slopes[-1]:.2f}. κ/K falls from {index[0] / 2**13:.3f} "
+        f"to {index[-1] / 2**29:.5f}.",
     )

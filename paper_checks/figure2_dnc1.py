@@ -13,6 +13,7 @@ def measure():
     worst = runs.history.dnc1[:, -1].max(1)
     return Outcome(
         (worst < 1e-4).sum() >= 9,
-        f"{(worst < 1e-4).sum()} of 10 runs on {seeds(runs)}. Worst layer: median {spread(worst, '.1e')}.",
+        f"{(worst < 1e-4).sum()} of 10 runs on {seeds(runs)}. "
+        f"Worst layer: median {spread(worst, '.1e')}.",
         "In the other runs a few samples stay apart from their class; see uncollapsed_minima.",
     )

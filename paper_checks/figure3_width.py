@@ -9,8 +9,9 @@ from paper_checks._dufm import PAPER, seeds, trained
 SOURCE = f"{PAPER}, Figure 3"
 CLAIM = "Wider networks end at DNC more often."
 PREDICTION = (
-    "At L = 4, K = 10, n = 1 and decay 0.004, the share of 20 runs that end at rank 10 and within 2% "
-    "of DNC's loss never falls over the widths 15, 30 and 60, and rises by at least a half."
+    "At L = 4, K = 10, n = 1 and decay 0.004, the share of 20 runs that end at rank 10 and "
+    "within 2% of DNC's loss never falls over the widths 15, 30 and 60, and rises by at least a "
+    "half."
 )
 
 

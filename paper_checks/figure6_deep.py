@@ -19,6 +19,6 @@ def measure():
     dnc, srg = (solve(runs.problem(0)).loss for solve in (ct.dnc, ct.srg))
     return Outcome(
         np.median(runs.losses) < 0.8 * dnc and np.median(runs.ranks[:, 0]) <= 8,
-        f"Median loss over DNC's {spread(runs.losses / dnc, '.3f')}, where SRG has {srg / dnc:.3f}; "
-        f"median rank {spread(runs.ranks[:, 0], 'g')}; {seeds(runs)}.",
+        f"Median loss over DNC's {spread(runs.losses / dnc, '.3f')}, where SRG has "
+        f"{srg / dnc:.3f}; median rank {spread(runs.ranks[:, 0], 'g')}; {seeds(runs)}.",
     )

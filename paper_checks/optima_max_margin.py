@@ -9,8 +9,8 @@ from paper_checks._dufm import seeds, trained
 SOURCE = "Thrampoulidis et al. (2022)"
 CLAIM = "With unequal classes, logits and Gram matrices approach SELI's as the decay vanishes."
 PREDICTION = (
-    "With classes of 20, 20, 2 and 2, the distances at norm 1 of the logits and of both Gram matrices "
-    "fall at each of the decays 1e-2, 1e-3 and 1e-4, in each of 3 runs."
+    "With classes of 20, 20, 2 and 2, the distances at norm 1 of the logits and of both Gram "
+    "matrices fall at each of the decays 1e-2, 1e-3 and 1e-4, in each of 3 runs."
 )
 
 
@@ -20,10 +20,10 @@ def distance(A, B):
 
 def measure():
     table = []
-    for decay, lr in ((1e-2, 0.3), (1e-3, 0.3), (1e-4, 0.3)):
+    for decay in (1e-2, 1e-3, 1e-4):
         p = ct.DUFM(1, 4, [20, 20, 2, 2], decay, loss="cross-entropy")
         options = {"optimiser": "momentum", "dtype": "float64", "tolerance": 1e-10}
-        runs = trained(f"max-margin-{decay}", p, width=8, runs=3, lr=lr, **options)
+        runs = trained(f"max-margin-{decay}", p, width=8, runs=3, lr=0.3, **options)
         limit = ct.max_margin(p)
         for H, W in map(runs.weights, range(3)):
             M = p.class_means(H)

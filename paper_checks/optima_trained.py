@@ -14,8 +14,8 @@ SOURCE = (
 )
 CLAIM = "Each closed form of ct.optimum is the global minimum."
 PREDICTION = (
-    "For each model, at 0.9 and 1.1 times each threshold and at a quarter of the lowest, the best of "
-    "24 runs from random starts is within 1e-6 of it, and no run is more than 1e-12 below it."
+    "For each model, at 0.9 and 1.1 times each threshold and at a quarter of the lowest, the "
+    "best of 24 runs from random starts is within 1e-6 of it, and no run is more than 1e-12 below."
 )
 CE, SIZES = {"loss": "cross-entropy"}, [12, 6, 2]
 MODELS = {

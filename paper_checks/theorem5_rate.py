@@ -22,5 +22,6 @@ def measure():
     derived = exponent.equals((3 - depth) / (2 * depth + 2))
     return Outcome(
         derived and np.abs(slopes - claimed).max() < 0.002,
-        f"Derived: {exponent}. Slopes {slopes.round(4).tolist()} against {claimed.round(4).tolist()}.",
+        f"Derived: {exponent}. "
+        f"Slopes {slopes.round(4).tolist()} against {claimed.round(4).tolist()}.",
     )

@@ -31,7 +31,8 @@ def measure():
         False,
         f"{len(stuck)} of 100 runs, seeds from {SEED}. Their DNC1 is {np.min(stuck):.1e} to "
         f"{np.max(stuck):.1e} over all layers, and {minima} are near a local minimum by the local "
-        f"test. Collapsing and rescaling them lowers the loss by {min(savings):.2%} to {max(savings):.2%}.",
+        f"test. Collapsing and rescaling them lowers the loss by {min(savings):.2%} to "
+        f"{max(savings):.2%}.",
         "Given the weights, each sample minimises a non-convex function of its own, and samples of "
         "one class can rest in different minima of it. This is evidence for uncollapsed local "
         "minima; none of them is a global one.",

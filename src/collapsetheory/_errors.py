@@ -27,7 +27,8 @@ def require(module: str, extra: str) -> None:
 
 
 def _is_finite_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and abs(value) < 1e308
+    real = isinstance(value, Real) and not isinstance(value, bool)
+    return real and (abs(value) < 10**308 if isinstance(value, int) else math.isfinite(value))
 
 
 def whole(name: str, value: Any, least: int = 1, most: float = math.inf) -> int:

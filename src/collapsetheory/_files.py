@@ -104,7 +104,7 @@ def load_arrays(path: StrPath) -> dict[str, np.ndarray]:
     """Read every array of an .npz file, in the file's order. Pickled objects are refused."""
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-            size = sum(member.file_size for member in archive.zip.infolist())
+            size = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
             if size > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to {size:,} bytes, over {MAX_UNPACKED_BYTES:,}")
             return {name: np.asarray(archive[name]) for name in archive.files}

@@ -67,6 +67,24 @@ def test_closed_forms_match_the_matrices_and_no_threshold_is_better(K, make, L):
             assert oracles.cost_index(p, s.weights()) == close(s.cost_index, 1e-8)
 
 
+@pytest.mark.parametrize(
+    ("L", "r", "size"), [(2, 6, 3), (3, 7, 3), (5, 7, 4), (4, 5, 2), (4, 8, 6)]
+)
+@pytest.mark.parametrize("loss", ["squared", "cross-entropy"])
+def test_subsets_match_their_matrices(L, r, size, loss):
+    p = ct.DUFM(L, math.comb(r, 2), loss=loss)
+    edges = list(combinations(range(r), 2))
+    A = [
+        [len({*edge} & {*subset}) - 1 for edge in edges] for subset in combinations(range(r), size)
+    ]
+    s, explicit = (
+        families.subsets(p, r, size),
+        ct.from_means(p, [oracles.incidence(r)] * (L - 2) + [A]),
+    )
+    assert [s.loss, s.cost_index] == close([explicit.loss, explicit.cost_index])
+    assert p.objective(s.weights()) == close(s.loss)
+
+
 def test_the_constant_neuron_has_the_best_size():
     p, B = ct.DUFM(3, 45), oracles.incidence(10)
     sizes = np.linspace(0, 1, 101)

@@ -107,7 +107,7 @@ def shares(blocks: Sequence[Block], grid: Grid, measure: Measure) -> np.ndarray:
     lengths = np.array([len(b.spectrum(FLOAT)).bit_length() for b in blocks])
     for length in np.unique(lengths):  # spectra of like length go together, to pad less
         rows = np.flatnonzero(lengths == length)
-        group = [blocks[row] for row in rows]
+        group = [blocks[row] for row in rows.tolist()]
         values, counts = columns([b.spectrum(FLOAT) for b in group])
         log_cost = np.array([b.log_cost(FLOAT) for b in group])
         needs_mass = measure is _losses.block_softmax_index

@@ -10,12 +10,14 @@ from collapsetheory.theory import DUFM, Construction, _schemes
 from collapsetheory.theory._blocks import Block
 from collapsetheory.theory._choice import scaled
 from collapsetheory.theory._dnc_srg import dnc_block, srg_candidates
-from collapsetheory.theory._family_blocks import Setting, best_setting, scheme_block
+from collapsetheory.theory._family_blocks import Setting, best_setting, scheme_block, subsets_block
 from collapsetheory.theory._surgery import deepened
 from collapsetheory.theory._witness import Witness
 from collapsetheory.theory.families import MAX_POLYGON
 
 MAX_DEEPENED = 64
+MAX_SUBSET_POINTS = 14  # the subsets family is 3,432 wide here, and doubles with each point
+_subsets = lru_cache(maxsize=4096)(subsets_block)
 
 
 @cache
@@ -30,8 +32,10 @@ def _member(L: int, make: Callable, *arguments: int) -> Block:
 
 
 def graph_blocks(L: int, K: int, largest: int | None = None) -> Iterator[Block]:
-    """Yield the Johnson and Hamming blocks of at most K classes: the `largest` of each series."""
+    """Yield the graph families' blocks of at most K classes: the `largest` of each series."""
     last = slice(-largest if largest else None, None)
+    for r in [r for r in range(6, MAX_SUBSET_POINTS + 1) if math.comb(r, 2) <= K][last]:
+        yield from (_subsets(L, r, size) for size in range(3, r - 2) if abs(2 * size - r) <= 2)
     for k in range(2, K.bit_length()):
         for r in list(takewhile(lambda r, k=k: math.comb(r, k) <= K, count(2 * k)))[last]:  # type: ignore[misc]
             yield _member(L, _schemes.johnson, r, k)
@@ -49,10 +53,11 @@ def sized_blocks(L: int, K: int) -> list[Block]:
 def closed_forms(p: DUFM) -> list[Construction]:
     """Return DNC and the members of each family that are nearest in size, as solutions of `p`."""
     blocks = [*sized_blocks(p.L, p.K), *graph_blocks(p.L, p.K, largest=1)]
-    sums = [
+    sums: list[list[Block]] = [[dnc_block(p.L, p.K)]]
+    sums += [
         [b, *([dnc_block(p.L, p.K - b.K)] if b.K < p.K else [])] for b in blocks if 2 * b.K > p.K
     ]
-    return [scaled(p, blocks) for blocks in [[dnc_block(p.L, p.K)], *sums]]
+    return [scaled(p, blocks) for blocks in sums]
 
 
 def stored_blocks(L: int, K: int, stored: Stored) -> Iterator[Block]:

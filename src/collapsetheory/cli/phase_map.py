@@ -66,7 +66,7 @@ def _decays(text: str) -> list[float]:
                 raise InputError(f"the range {part} is reversed; write {ends[1]:g}..{ends[0]:g}")
             decades = math.log10(ends[-1] / ends[0])
             count = min(max(round(_DECAYS_A_DECADE * decades), _DECAYS_A_DECADE), 400) + 1
-            inner = np.geomspace(ends[0], ends[-1], count)[1:-1] if decades else []
+            inner = np.geomspace(ends[0], ends[-1], count)[1:-1] if decades else np.empty(0)
             values += [*ends, *(float(f"{x:.6g}") for x in inner)]
     except InputError as error:
         raise argparse.ArgumentTypeError(str(error)) from None

@@ -27,13 +27,14 @@ def draw(phases: PhaseMap, best: BestMap | None = None) -> Figure:
         ties = np.where(best.origin == "zero", "zero", np.where(best.ratio == 1, "tie", ""))
         panels.append(("Best known", best.ratio[:, :covered], ties[:, :covered]))
     logs = np.log(np.concatenate([ratio.ravel() for _, ratio, _ in panels]))
-    norm = TwoSlopeNorm(0, min(logs.min(), -0.02), max(logs.max(), 0.02))
-    colours = ScalarMappable(norm, colormaps["RdBu_r"])
+    low, high = min(logs.min(), -0.02), max(logs.max(), 0.02)
+    colours = ScalarMappable(TwoSlopeNorm(0, low, high), colormaps["RdBu_r"])
 
     # A fixed layout halves the time to save.
     tall = float(np.clip(0.22 * len(phases.L), 0.7, 2.4))
     height = _MARGINS[0] + len(panels) * (tall + _MARGINS[1]) - 0.05
-    figure, legend = Figure(figsize=(_WIDTH, height)), {}
+    figure = Figure(figsize=(_WIDTH, height))
+    legend: dict[str, Any] = {}
     for i, (name, ratio, winner) in enumerate(panels):
         bottom = _MARGINS[0] + (len(panels) - 1 - i) * (tall + _MARGINS[1])
         axes = figure.add_axes((0.105, bottom / height, 0.76, tall / height))
@@ -46,12 +47,12 @@ def draw(phases: PhaseMap, best: BestMap | None = None) -> Figure:
         elif not i and phases.over_decays:
             legend |= _thresholds(axes, phases)
     bar = figure.add_axes((0.885, _MARGINS[0] / height, 0.02, 1 - (_MARGINS[0] + 0.5) / height))
-    ticks = np.unique([*np.linspace(norm.vmin, 0, 4), *np.linspace(0, norm.vmax, 3)])
+    ticks = [*np.linspace(low, 0, 4), high / 2, high]
     figure.colorbar(colours, cax=bar).set_ticks(ticks, labels=[f"{x:.3g}" for x in np.exp(ticks)])
     bar.tick_params(labelsize=8)
     figure.text(0.105, 1 - 0.08 / height, phases.setting, va="top", fontsize=8, color="0.3")
     if legend:
-        style = {"ncols": 5, "frameon": False, "fontsize": 8, "columnspacing": 1.2}
+        style: dict[str, Any] = {"ncols": 5, "frameon": False, "fontsize": 8, "columnspacing": 1.2}
         figure.legend(legend.values(), legend, loc="lower center", **style)
     return figure
 

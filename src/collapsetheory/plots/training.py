@@ -15,7 +15,7 @@ _MOST_RUNS, _MOST_LAYERS = 50, 6
 def draw(runs: Runs) -> Figure:
     """Draw the losses against the closed forms, and the best run's DNC1, spectra and Grams."""
     figure, best = new_figure(10, 5.8), runs.best
-    top, bottom = figure.subfigures(2, height_ratios=(1.3, 1))
+    top, bottom = figure.subfigures(2, squeeze=False, height_ratios=(1.3, 1))[:, 0]
     loss, collapse, spectra = top.subplots(1, 3)
     p, history = runs.problem(best), runs.history
     layers = np.unique(np.linspace(0, p.L - 1, _MOST_LAYERS).round().astype(int))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -62,10 +62,10 @@ def compare(p: DUFM, weights: Sequence[ArrayLike]) -> Comparison:
     losses = {name: s.loss for name, s in solutions.items()}
     with suppress(InputError):
         losses["lower bound"] = lower_bound(p)
-    distances = {}
+    distances: dict[str, tuple[float, ...]] = {}
     for name in ("DNC", "SRG"):
         if name in solutions and not solutions[name].is_zero:
-            theirs = gram_matrices(replace(p, n=1), solutions[name]._collapsed_weights())
+            theirs = gram_matrices(p, solutions[name].weights())
             order = np.ix_(*[gram_distance(grams[0], theirs[0])[1]] * 2)
             distances[name] = tuple(map(_distance, (G[order] for G in grams), theirs))
     return Comparison(p.objective(weights), losses, schatten_bound(p, weights), distances)

@@ -15,6 +15,8 @@ from collapsetheory.theory._surgery import (
 
 def fresh(rng: Generator, L: int, K: int, rank: int) -> Factors:
     """Classes spread over a sphere or a cube, seen through a non-negative frame of low rank."""
+    if L == 2 and rng.random() < 0.7:  # no hidden layer has to be non-negative
+        return [rng.normal(size=(rank, K)), rng.normal(size=(3 * K, rank))]
     d = rank - 1
     points = rng.normal(size=(d, K))
     if d > 1 and rng.random() < 0.7:
@@ -39,9 +41,11 @@ def _repelled(points: np.ndarray, steps: int) -> np.ndarray:
 
 
 def _with_head(rng: Generator, layers: Factors, source: np.ndarray) -> Factors:
-    """Add a last layer with a neuron for each class, on or off for the classes nearest to it."""
+    """Add a last layer: random cuts, or a neuron for each class and the classes nearest to it."""
     K = source.shape[1]
     centred = source - source.mean(1, keepdims=True)
+    if rng.random() < 0.3:
+        return cheapest([*layers, rng.normal(size=(3 * K, len(source))) @ centred], 1e-3)
     likeness = rng.choice([1, -1], p=[0.7, 0.3]) * centred.T @ centred
     likeness += 0.05 * likeness.std() * rng.normal(size=(K, len(source))) @ source
     active = max(rng.uniform(0.05, 0.5), 1.5 / K)

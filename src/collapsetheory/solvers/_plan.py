@@ -87,10 +87,9 @@ def planned(
     perturbation: float,
 ) -> tuple[Plan, list[np.ndarray] | None]:
     """Check the arguments of `train`, and return them with the start at its full width."""
+    given: dict[str, Any] = {"p": p, "seed": seed, "lr": lr}
     lists = {
-        name: list(value)
-        for name, value in {"p": p, "seed": seed, "lr": lr}.items()
-        if isinstance(value, list | tuple | range) or np.ndim(value)  # type: ignore[arg-type]
+        name: list(x) for name, x in given.items() if np.iterable(x) and not isinstance(x, str)
     }
     count = max(map(len, lists.values()), default=1) if runs is None else runs
     count = whole("runs", count, most=MAX_RUNS)

@@ -13,6 +13,7 @@ from collapsetheory.atlas import closed_forms
 from collapsetheory.solvers import _moves
 from collapsetheory.solvers._relax import relax
 from collapsetheory.theory import DUFM, Construction
+from collapsetheory.theory._blocks import Block
 from collapsetheory.theory._choice import construct
 from collapsetheory.theory._dnc_srg import dnc_block
 from collapsetheory.theory._surgery import Factors, log_cost_index
@@ -66,7 +67,7 @@ def search(
     found.begin([s.joined() for s in known])
     for _ in tqdm(range(whole("rounds", rounds) - 1), disable=not progress, unit="round"):
         found.breed()
-    candidates = [[dnc_block(p.L, p.K)]]
+    candidates: list[list[Block]] = [[dnc_block(p.L, p.K)]]
     candidates += [list(s.blocks) for s in known if (s.problem.L, s.problem.K) == (p.L, p.K)]
     name = f"search with seed {seed}"
     return construct(p, "the search", *candidates, *([Witness(x, name)] for x in found.finish()))
@@ -89,7 +90,7 @@ class Evolution:
     def begin(self, starts: Sequence[Factors]) -> None:
         """Descend from fresh networks of every plausible rank, and from the starts."""
         L, K = self.p.L, self.p.K
-        highest = min(K, round(3 + 6 * np.log(K) / (L - 1) ** 1.2))
+        highest = min(K, round(3 + 6 * np.log(K) / max(L - 1, 2) ** 1.2))
         ranks = np.linspace(min(K, max(2, highest // 3)), highest, self.batch).round().astype(int)
         self._admit([_moves.fresh(self.rng, L, K, rank) for rank in ranks], lr=0.03)
         if starts:

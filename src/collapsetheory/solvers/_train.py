@@ -128,7 +128,7 @@ def _resumed(plan: Plan, path: Path) -> Runs | None:
 
 
 def _save(runs: Runs, checkpoint: StrPath | None) -> None:
-    for run in np.flatnonzero(np.isnan(runs.losses) & (runs.status != Status.UNFINISHED)):
+    for run in np.flatnonzero(np.isnan(runs.losses) & (runs.status != Status.UNFINISHED)).tolist():
         diverged = runs.status[run] == Status.DIVERGED
         runs.losses[run] = np.inf if diverged else runs.problem(run).objective(runs.weights(run))
     if checkpoint:

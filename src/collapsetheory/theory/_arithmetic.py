@@ -99,13 +99,8 @@ def intervals(bits: int = 256) -> Iterator[Arithmetic]:
 
     before, ctx.prec = ctx.prec, bits
     try:
-        yield Arithmetic(
-            lambda x: arb(x.numerator) / x.denominator,
-            *(
-                lambda x, name=name: getattr(arb(x), name)()
-                for name in ("sqrt", "log", "log1p", "exp", "cos", "acos")
-            ),
-            rigorous=True,
-        )
+        names = ("sqrt", "log", "log1p", "exp", "cos", "acos")
+        functions: dict[str, Any] = {f: lambda x, f=f: getattr(arb(x), f)() for f in names}
+        yield Arithmetic(lambda x: arb(x.numerator) / x.denominator, rigorous=True, **functions)
     finally:
         ctx.prec = before

@@ -117,7 +117,7 @@ class Construction(Solution):
 
     def _spectra(self, before: bool) -> tuple[Spectrum, ...]:
         pairs: list[list[tuple[float, float]]] = [[] for _ in range(self.problem.L)]
-        for b in np.flatnonzero(self.scales):
+        for b in np.flatnonzero(self.scales).tolist():
             with np.errstate(over="ignore"):
                 gains = np.exp(np.clip(np.cumsum(self._log_gains(b)), -700, None))
             for found, gain, layer in zip(pairs, gains, self._layers[b], strict=True):

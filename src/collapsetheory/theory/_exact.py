@@ -25,7 +25,7 @@ class IntegerNetwork:
             ratios = [x.as_integer_ratio() for x in matrix.ravel().tolist()]
             scale = max(denominator for _, denominator in ratios)
             entries = [numerator * (scale // denominator) for numerator, denominator in ratios]
-            self.matrices.append(fmpz_mat(*matrix.shape, entries))
+            self.matrices.append(fmpz_mat(len(matrix), matrix.shape[1], entries))
             self.shift += scale.bit_length() - 1
         self.norms = [int(sum(x * x for x in matrix.entries())) for matrix in self.matrices]
 
@@ -36,7 +36,7 @@ class IntegerNetwork:
 
         means, *weights = self.matrices
         for W in weights:
-            means = fmpz_mat(W.nrows(), self.K, [max(x, 0) for x in (W * means).entries()])
+            means = fmpz_mat(W.nrows(), self.K, [x if x > 0 else 0 for x in (W * means).entries()])
         return means.transpose() * means
 
     @cached_property

@@ -9,6 +9,8 @@ import numpy as np
 from collapsetheory.theory._arithmetic import FLOAT, Arithmetic, Number, as_typed
 from collapsetheory.theory._blocks import Pattern, Shape, product
 from collapsetheory.theory._schemes import Algebra, Scheme
+from collapsetheory.theory._shapes import srg_shape
+from collapsetheory.theory.graphs import incidence
 
 _MOST_INTERVALS = 48
 _GRID = np.linspace(0, 1, 9)
@@ -63,7 +65,7 @@ def scheme_block(L: int, scheme: Scheme, setting: Setting) -> Pattern:
         level = c if isinstance(x.gram[1], int) else m.number(c)
         values = list(map(number, last_eigenvalues(x, t, level, sign)))
         offset = number(x.gram[0] - level * x.K)
-        x = x._replace(gram=tuple(map(number, x.gram)), hidden=tuple(map(number, x.hidden)))  # type: ignore[arg-type]
+        x = x._replace(gram=tuple(map(number, x.gram)), hidden=tuple(map(number, x.hidden)))
         return scheme_shape(x, offset, best_lift(m, x, offset) if constant else x.hidden[0], values)
 
     def matrices() -> tuple[np.ndarray, np.ndarray]:
@@ -77,6 +79,29 @@ def scheme_block(L: int, scheme: Scheme, setting: Setting) -> Pattern:
     name = f"{scheme.name} [{layer.replace('- -', '+ ')}{', constant' * constant}]"
     block = Pattern(L, scheme.K, name, (scheme.rows + constant, scheme.K), shape, matrices)
     return block
+
+
+def subsets_block(L: int, r: int, size: int) -> Pattern:
+    """SRG's hidden layers, and then one neuron for each subset of `size` points.
+
+    A neuron counts the ends of an edge that lie in its subset, less 1. After the ReLU that is the
+    inclusion matrix of pairs in subsets, whose singular values are products of binomials.
+    """
+    K, neurons = math.comb(r, 2), math.comb(r, size)
+
+    def shape(m: Arithmetic) -> Shape:
+        (top, one), (second, many) = hidden = srg_shape(m.number(r)).hidden
+        offset = m.number(Fraction(2 * size - r, r) ** 2 * neurons * K)
+        cuts = math.comb(r - 2, size - 1)
+        values = [math.comb(size - j, 2 - j) * math.comb(r - 2 - j, size - 2) for j in range(3)]
+        after = list(zip(map(m.number, values), (1, r - 1, K - r), strict=True))
+        before = [(offset, one), (cuts * second, many)]
+        return Shape(hidden, before, after, offset / top + many * cuts, K / after[0][0])
+
+    def matrices() -> tuple[np.ndarray, np.ndarray]:
+        return incidence(r), incidence(r, size).T @ incidence(r) - 1
+
+    return Pattern(L, K, f"subsets({r},{size})", (r, neurons), shape, matrices)
 
 
 def best_setting(
@@ -115,13 +140,15 @@ def best_setting(
         values[1] -= flips * x.gram[1]
         lift = np.maximum(x.hidden[0], constant * best_lift(FLOAT, x, offset))
         values = np.where(np.abs(values) > 1e-11, values, 1e-100)
-        shape = scheme_shape(x._replace(multiplicities=counts[:2]), offset, lift, list(values[:2]))
+        shape = scheme_shape(
+            x._replace(multiplicities=x.multiplicities[:2]), offset, lift, list(values[:2])
+        )
         cost = product(shape.cost_factors(FLOAT, 3, shallow)) * np.tensordot(counts, values**-2, 1)
         best = np.take_along_axis(c, cost.argmin(2)[..., None], 2)[..., 0]
         reach = (hi - lo) / (len(_GRID) - 1)
         lo, hi = np.maximum(lo, best - reach), np.minimum(hi, best + reach)
     sign, interval = np.unravel_index(cost.min(2).argmin(), best.shape)
-    found = best[sign, interval]
+    found = float(best[sign, interval])
     found = found if threshold is not None or found in levels else float(f"{found:.6g}")
     lifted = constant and not shallow and best_lift(FLOAT, x, x.gram[0] - found * x.K) > x.hidden[0]
     return Setting(as_typed(found), signs[sign], bool(lifted))

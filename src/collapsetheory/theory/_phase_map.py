@@ -127,7 +127,7 @@ def phase_map(
     cells = depths.size * classes.size * decays.size
     if not 0 < cells <= MAX_CELLS:
         raise InputError(f"a map must have from 1 to {MAX_CELLS:,} cells, got {cells:,}")
-    if np.ndim(n) or np.ndim(feature_decay):
+    if np.ndim(n) or np.asarray(feature_decay).ndim:
         raise InputError(f"n and feature_decay must be single values, got {n} and {feature_decay}")
     grid, shape = _losses.make_grid(depths[:, None], classes, n, decays[:, None], feature_decay)
     indices = _indices(grid, loss)
@@ -141,12 +141,18 @@ def phase_map(
         winner[zero], close[zero] = "zero", False
     weight_decays = np.broadcast_to(decays[:, None], shape).astype(float)
     result = PhaseMap(
-        *(x.astype(np.int64).reshape(shape) for x in grid[:2]),  # type: ignore[arg-type]
-        int(n),
-        weight_decays,
-        weight_decays if feature_decay is None else np.full(shape, float(feature_decay)),
-        loss,
-        *(x.reshape(shape) for x in (dnc_loss, srg_loss, winner, indices[1] / indices[0])),
+        L=grid.L.astype(np.int64).reshape(shape),
+        K=grid.K.astype(np.int64).reshape(shape),
+        n=int(n),
+        weight_decay=weight_decays,
+        feature_decay=weight_decays
+        if feature_decay is None
+        else np.full(shape, feature_decay, float),
+        loss=loss,
+        dnc=dnc_loss.reshape(shape),
+        srg=srg_loss.reshape(shape),
+        winner=winner.reshape(shape),
+        cost_ratio=(indices[1] / indices[0]).reshape(shape),
         proved=np.zeros(shape, dtype=bool),
     )
     for cell, p in result.problems(close.reshape(shape)):

@@ -177,7 +177,8 @@ def _embedding(A: np.ndarray, parameters: Parameters, branch: int) -> Scheme:
     levels = cosines(FLOAT)[0]
 
     def matrices() -> tuple[np.ndarray, np.ndarray]:
-        G = np.where(A, *levels[1:][::branch])
+        joined, others = levels[1:][::branch]
+        G = others + (joined - others) * A
         np.fill_diagonal(G, 1)
         return G - G.min(), G
 

@@ -24,7 +24,7 @@ class Term(NamedTuple):
     gain: Number = 1  # the squared singular value of each, on class means, at z = 1
     size: Number = 1  # of their classes, over the mean class size
 
-    def index(self, L: Number) -> Number:
+    def cost(self, L: Number) -> Number:
         """The x of the one-variable problem, over the mean decay."""
         return self.count * (self.gain * self.size) ** (1 / (L + 1)) / self.weight
 
@@ -57,7 +57,7 @@ class Separable(Solution):
         self.form, self._vectors = form, vectors
         self._fit, terms, self._constant = form(FLOAT, problem.K)
         self._terms = Term(*np.array(terms, dtype=float).T)
-        self._indices = self._terms.index(problem.L)
+        self._indices = self._terms.cost(problem.L)
         best = self._fit.minimise(problem.L, self._indices * problem.mean_decay)
         self.scales, self._penalties = tuple(best.scale.tolist()), self._terms.weight * best.penalty
         self.fit = float(self._constant + self._terms.weight @ best.fit)
@@ -88,7 +88,7 @@ class Separable(Solution):
         if isinstance(fit, Softmax):
             fit = Softmax(int(fit.near), fit.far)
         return constant + sum(
-            t.weight * fit.minimise_precisely(mp, p.L, t.index(depth) * decay) for t in terms
+            t.weight * fit.minimise_precisely(mp, p.L, t.cost(depth) * decay) for t in terms
         )
 
     def _gains(self) -> np.ndarray:

@@ -17,6 +17,7 @@ from collapsetheory.theory._blocks import Block
 from collapsetheory.theory._choice import construct
 from collapsetheory.theory._construction import Construction
 from collapsetheory.theory._problem import DUFM, real_array
+from collapsetheory.theory._solution import check_size
 from collapsetheory.theory._witness import Witness
 
 MAX_CLASSES = 4000
@@ -109,6 +110,7 @@ def shrunk(block: Block, classes: Sequence[int]) -> Witness:
             f"deleting classes needs a block of at most {MAX_CLASSES:,}, and {block.name} has "
             f"{block.K:,}; use a smaller one"
         )
+    check_size(block.K * max(block.widths))
     factors = _surgery.without_classes(block.factors(), list(classes))
     return Witness(factors, f"{block.name} less {len(classes)}")
 

@@ -1,7 +1,7 @@
 """Families of low-rank constructions, for L >= 2.
 
 In each, the classes are symmetric points with Gram matrix G. Layers 2 to L-1 are a non-negative
-matrix T of low rank, and layer L is ``sign * (G - threshold * J)``. The arguments that they share:
+matrix T of low rank, and layer L is ``sign * (G - threshold * J)``. All but `subsets` take:
 
 - `threshold` and `sign` default to those of least cost index.
 - `constant` lets T gain one constant neuron of the best size, where that helps.
@@ -19,7 +19,7 @@ from collapsetheory.theory._blocks import Block
 from collapsetheory.theory._choice import construct
 from collapsetheory.theory._construction import Construction
 from collapsetheory.theory._dnc_srg import dnc_block
-from collapsetheory.theory._family_blocks import best_setting, scheme_block
+from collapsetheory.theory._family_blocks import best_setting, scheme_block, subsets_block
 from collapsetheory.theory._problem import DUFM, MAX_K
 from collapsetheory.theory._user import shrunk
 
@@ -111,6 +111,24 @@ def strongly_regular(
         (5, 5, 5, 10)
     """
     return _family(p, _schemes.strongly_regular(graph), threshold, sign, constant)
+
+
+def subsets(p: DUFM, r: int, size: int | None = None) -> Construction:
+    """Return SRG's hidden layers on r points, under one neuron for each subset of `size` points.
+
+    A neuron is on for the edges inside its subset. The width is the number of subsets, and `size`
+    defaults to half of r, rounded up. It is the best known construction at L = 3 and 4 for
+    K = 15, 21, 28 and 36, and at K = 15 it beats DNC with two layers.
+
+    Examples:
+        >>> s = subsets(DUFM(L=4, K=15), 6)
+        >>> round(s.cost_index / 15, 4), s.width
+        (0.7404, 20)
+    """
+    r = whole("r", r, 4, 100)
+    size = (r + 1) // 2 if size is None else whole("size", size, 2, r - 2)
+    block = subsets_block(whole("L", p.L, 2), r, size)
+    return construct(p, block.name, _fitted(block, p.K))
 
 
 def rate(family: str, size: int, constant: bool = True) -> "Rate":

@@ -152,7 +152,8 @@ class _Parts(NamedTuple):
 
     @classmethod
     def of(cls, shape: Shape, depth: sp.Expr) -> "_Parts":
-        factored = Shape(*([(sp.factor(s), c) for s, c in x] for x in shape[:3]), *shape[3:])
+        hidden, before, after = ([(sp.factor(s), c) for s, c in x] for x in shape[:3])
+        factored = Shape(hidden, before, after, shape.exit, shape.mass)
         factors = factored.cost_factors(_EXACT._replace(sqrt=_root), depth, depth == 2)
         cost = product([(sp.factor_terms(base), exponent) for base, exponent in factors])
         return cls(cost, factored.after, shape.mass)
@@ -214,17 +215,17 @@ def _separable(depth: sp.Expr, form: Form) -> Formulas:
     scales, decay = _variables(z, len(terms)), _decays(depth) ** (1 / (depth + 1))
     critical, objective, loss = _critical(fit, depth), constant, constant
     for scale, term in zip(scales, terms, strict=True):
-        x = term.index(depth) * decay
+        x = term.cost(depth) * decay
         objective += term.weight * fit.fit(_EXACT, scale) + decay_term(
             scale, depth, term.weight * x
         )
         pieces = (
-            (fit.shallow_minimum(_EXACT, x), decay < critical / term.index(depth)),
+            (fit.shallow_minimum(_EXACT, x), decay < critical / term.cost(depth)),
             (fit.fit(_EXACT, sp.S.Zero), True),
         )
         loss += term.weight * sp.Piecewise(*pieces) if depth == 1 else 0
-    index = sp.oo if constant != 0 else sum(term.weight * term.index(depth) for term in terms)
-    threshold = _largest([critical / term.index(depth) for term in terms])
+    index = sp.oo if constant != 0 else sum(term.weight * term.cost(depth) for term in terms)
+    threshold = _largest([critical / term.cost(depth) for term in terms])
     solved = depth == 1 and getattr(fit, "far", 0) == 0
     return Formulas(tidy(objective), scales, tidy(index), threshold, tidy(loss) if solved else None)
 
