@@ -19,7 +19,7 @@ os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 FIGURE_2 = ct.DUFM(L=4, K=10, n=50, weight_decay=0.004)
 LARGE = ct.DUFM(L=4, K=100, n=10, weight_decay=0.0004)
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-SEED, LR = 1000, 0.5
+SEED, LR = 0, 0.5  # one of these ten runs never collapses
 SIZES = {  # problem, width, runs, steps
     "1 run": (FIGURE_2, 30, 1, 4000),
     "10 runs": (FIGURE_2, 30, 10, 2000),

@@ -123,6 +123,23 @@ def test_the_history_agrees_with_the_public_measures_and_the_shortcut_hides_noth
     assert np.isfinite(full.history.dnc1).all() and longer.losses == close(full.losses, 5e-3)
 
 
+@pytest.mark.parametrize("optimiser", ["gd", "momentum"])
+def test_stray_samples_keep_their_own_columns(optimiser):
+    """One sample starts with no features, behind a dead ReLU, and never joins its class."""
+    p = ct.DUFM(2, 2, [30, 20], 0.01)
+    start = ct.dnc(ct.DUFM(2, 2, 1, 0.01)).weights()
+    start[0] = start[0][:, p.labels]
+    start[0][:, 7] = -0.1
+    short, full = (
+        ct.train(p, steps=900, lr=0.05, start=start, optimiser=optimiser, shortcut=flag, **DOUBLE)
+        for flag in (True, False)
+    )
+    assert (short.merged_at[0], short.collapsed_at[0], full.merged_at[0]) == (0, -1, -1)
+    assert 7 in short.strays[0]
+    assert_same(short.weights(0), full.weights(0))
+    np.testing.assert_allclose(short.history.dnc1, full.history.dnc1, rtol=1e-8)
+
+
 def test_dnc_measures_as_dnc():
     h = ct.train(SMALL, start=ct.dnc(SMALL), steps=0).history
     found = [x[0, 0].tolist() for x in (h.dnc2, h.dnc3, h.rank, h.effective_rank)]

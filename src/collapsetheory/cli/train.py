@@ -42,7 +42,9 @@ def run(args: argparse.Namespace) -> None:
 
     p, path = problem(args), output_folder(args.out) / "runs.npz"
     start = args.start and getattr(ct, args.start.replace("-", "_"))(p)
-    names = "runs steps lr seed optimiser dtype perturbation tolerance shortcut device".split()  # noqa: SIM905
+    names = (
+        ["width", "runs", "steps", "lr", "seed", "optimiser", "dtype", "perturbation", "tolerance", "shortcut", "device"]
+    )
     options = {name: getattr(args, name) for name in names}
     runs = ct.train(p, start=start, checkpoint=path, progress=True, **options)
 

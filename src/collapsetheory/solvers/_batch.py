@@ -4,32 +4,32 @@ import numpy as np
 import torch
 
 from collapsetheory._torch import replayable
-from collapsetheory.measure._spectral import row_alignment
+from collapsetheory.measure._spectral import rank_of, row_alignment
+from collapsetheory.solvers import _shortcut
 from collapsetheory.solvers._model import Evaluation, Model
 from collapsetheory.solvers._optimisers import updater
 from collapsetheory.solvers._runs import Runs, Status
 
 CHECK = 200  # steps between looks at a run
 WINDOW = 6  # checks over which the loss must be flat, which span 1,000 steps
-COLLAPSED = 1e-5  # DNC1 in every layer, below which class means stand for the samples
 _FLAT, _BALANCED, _FAINT = 1e-4, 1e-2, 1e-3
 
 
 class Batch:
-    """Unfinished runs that are at the same step, and all collapsed or all not."""
+    """Unfinished runs that are at the same step, with the same number of columns."""
 
     def __init__(self, runs: Runs, members: np.ndarray, device: torch.device) -> None:
         self.runs, self.members, plan = runs, members, runs.plan
         self.step, self.p = int(runs.steps[members[0]]), plan.problems[0]
-        collapsed = runs.collapsed_at[members[0]] >= 0
+        self._columns = _layout(runs, members)
 
         def loaded(first: np.ndarray, *rest: np.ndarray) -> list[torch.Tensor]:
             H = first[members]
-            H = self.p.class_means(H.astype(float)).astype(H.dtype) if collapsed else H
+            H = H if self._columns is None else _shortcut.merged(self.p, H, self._columns)
             return [torch.as_tensor(x, device=device) for x in (H, *(x[members] for x in rest))]
 
         problems = [plan.problems[i] for i in members]
-        self.model = model = Model(problems, loaded(*runs.state[0]), collapsed)
+        self.model = model = Model(problems, loaded(*runs.state[0]), self._columns)
         chain = model.chain
         moments = [chain.flatten(loaded(*arrays)) for arrays in runs.state[1:]]
         rates = torch.tensor([[plan.rates[i]] for i in members], dtype=torch.float64)
@@ -56,13 +56,17 @@ class Batch:
             theta.masked_fill_(theta.abs() < torch.finfo(theta.dtype).tiny ** (1 / 3), 0)
         self.step = step
         with np.errstate(all="ignore"):
-            status, collapsing = self._observe(self.model.evaluate())
+            now = self.model.evaluate()
+            status = self._observe(now)
+            collapsing, merging, strays = self._shortcuts(now, status == Status.UNFINISHED)
         self._commit()
-        leaving = (status != Status.UNFINISHED) | collapsing
+        leaving = (status != Status.UNFINISHED) | collapsing | merging
         if leaving.any():
             self.store()
             self.runs.status[self.members] = status
             self.runs.collapsed_at[self.members[collapsing]] = step
+            self.runs.strays[self.members[merging]] = strays[merging]
+            self.runs.merged_at[self.members[merging]] = step
         return bool(leaving.any())
 
     def _commit(self) -> None:
@@ -74,12 +78,12 @@ class Batch:
         step, vectors = self._kept
         for arrays, flat in zip(self.runs.state, vectors, strict=True):
             H, *rest = (x.numpy() for x in self.model.chain.split(flat.cpu()))
-            H = np.repeat(H, self.p.class_sizes, axis=2) if self.model.collapsed else H
+            H = H if self._columns is None else _shortcut.expanded(H, self._columns)
             for target, source in zip(arrays, (H, *rest), strict=True):
                 target[self.members] = source
         self.runs.steps[self.members] = step
 
-    def _observe(self, now: Evaluation) -> tuple[np.ndarray, np.ndarray]:
+    def _observe(self, now: Evaluation) -> np.ndarray:
         runs, plan, step = self.runs, self.runs.plan, self.step
         loss, checking = now.fit + now.penalties.sum(1), step % CHECK == 0
         if checking:
@@ -90,27 +94,43 @@ class Batch:
         paid = now.penalties[:, : self.p.L + 1]
         zero = paid.sum(1) < 1e-9 * loss
         flat = spread <= (plan.tolerance or _FLAT)
-        settled = flat & (np.ptp(paid, axis=1) <= _BALANCED * paid.mean(1))
+        balanced = np.ptp(paid, axis=1) <= _BALANCED * paid.mean(1)
+        settled = flat & balanced
         diverged = ~(loss < 1e30)
         stops = diverged | (step == plan.steps)
         if plan.tolerance and checking:
             stops |= settled | (flat & zero & (self.p.L > 1))
         status = np.full(len(loss), Status.UNFINISHED, runs.status.dtype)
         if stops.any():
-            reasons = [diverged, zero, self._lost(now, settled), settled]
+            reasons = [diverged, zero, self._lost(now, balanced), settled]
             status[stops] = np.select(reasons, list(Status)[:4], Status.OUT_OF_STEPS)[stops]
         self._record(now, ~diverged & (stops | (step in runs.history.steps)))
-        ready = checking and plan.shortcut and self.p.N > self.p.K
-        return status, ready & ~stops & (now.dnc1 <= COLLAPSED).all(1)
+        return status
 
-    def _lost(self, now: Evaluation, settled: np.ndarray) -> np.ndarray:
-        """Whether a class has no features left, or has settled without an output of its own."""
-        features, outputs = (x.cpu().numpy() for x in now.means[-2:])
+    def _shortcuts(self, now: Evaluation, going: np.ndarray) -> tuple[np.ndarray, ...]:
+        """Which runs have collapsed, which have but for a few samples, and those samples."""
+        p, strays, worst = self.p, self.runs.strays[self.members], now.dnc1.max(1)
+        ready = going & (self.step % CHECK == 0 and self.runs.plan.shortcut and p.N > p.K)
+        collapsing = ready & (worst <= _shortcut.COLLAPSED)
+        merging = ready & ~collapsing & (worst < 0.1)
+        merging &= self._columns is None and strays.size > 0 and self.step % (5 * CHECK) == 0
+        if merging.any():
+            features = self.model.chain.parameters[0].cpu().numpy()[merging]
+            strays[merging], tight = _shortcut.find_strays(p, features)
+            merging[merging.copy()] = tight
+        return collapsing, merging, strays
+
+    def _lost(self, now: Evaluation, balanced: np.ndarray) -> np.ndarray:
+        """Whether a class has no features left, or the outputs no longer tell all classes apart."""
+        features, outputs = (np.nan_to_num(x.cpu().numpy()) for x in now.means[-2:])
         lengths = np.linalg.norm(features, axis=1)
-        others = np.where(np.eye(self.p.K, dtype=bool), -np.inf, outputs).max(1)
-        margins = np.diagonal(outputs, axis1=1, axis2=2) - others
-        dead = lengths.min(1) < _FAINT * lengths.max(1)
-        return dead | (settled & (margins.min(1) < _FAINT * margins.max(1)))
+        if self.p.loss == "squared":
+            confused = rank_of(np.linalg.svd(outputs.clip(-1e9, 1e9), compute_uv=False)) < self.p.K
+        else:
+            others = np.where(np.eye(self.p.K, dtype=bool), -np.inf, outputs).max(1)
+            margins = np.diagonal(outputs, axis1=1, axis2=2) - others
+            confused = margins.min(1) < _FAINT * margins.max(1)
+        return (lengths.min(1) < _FAINT * lengths.max(1)) | (balanced & confused)
 
     def _record(self, now: Evaluation, chosen: np.ndarray) -> None:
         if not chosen.any():
@@ -125,3 +145,17 @@ class Batch:
             values = np.linalg.svd(means, compute_uv=False)
             history.singular_values[(*at, l, slice(values.shape[1]))] = values
             history.dnc3[(*at, l)] = row_alignment(W.cpu().numpy()[chosen], means)
+
+
+def column_counts(runs: Runs) -> np.ndarray:
+    """How many columns of H1 each run needs now."""
+    p = runs.plan.problems[0]
+    choices = [runs.collapsed_at >= 0, runs.merged_at >= 0]
+    return np.select(choices, [p.K, p.K + runs.strays.shape[1]], p.N)
+
+
+def _layout(runs: Runs, members: np.ndarray) -> np.ndarray | None:
+    p, count = runs.plan.problems[0], column_counts(runs)[members[0]]
+    if count == p.N:
+        return None
+    return p.labels[None] if count == p.K else _shortcut.layout(p, runs.strays[members])

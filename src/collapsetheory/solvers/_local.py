@@ -116,7 +116,7 @@ def _ball_minima(
 ) -> list[np.ndarray]:
     """Minimise over one ball for each radius, and return the points, stacked."""
     stacks = [torch.tensor(x, device=device).expand(len(radii), -1, -1) for x in centre]
-    model = Model([p] * len(radii), stacks, collapsed)
+    model = Model([p] * len(radii), stacks, p.labels[None] if collapsed else None)
     chain, origin = model.chain, model.chain.theta.clone()
     reach = origin.new_tensor(radii * (np.sqrt(sum(np.vdot(x, x) for x in centre)) or 1))
     stride = model.per_entry(reach[:, None]) / np.sqrt(sum(x.size for x in centre))

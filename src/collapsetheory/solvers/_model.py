@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from collapsetheory.solvers._chain import Chain
+from collapsetheory.solvers._shortcut import members
 from collapsetheory.theory import DUFM
 
 
@@ -26,28 +27,27 @@ class Model:
     Args:
         problems: One for each run.
         parameters: ``[H1, W1, ..., WL]``, and a bias as a column, each stacked over the runs.
-        collapsed: The columns of H1 are class means, and each stands for all of its class.
+        columns: The column of H1 that stands for each sample, in one row or one for each run. By
+            default each sample has its own.
     """
 
     def __init__(
-        self, problems: Sequence[DUFM], parameters: Sequence[Tensor], collapsed: bool
+        self, problems: Sequence[DUFM], parameters: Sequence[Tensor], columns: np.ndarray | None
     ) -> None:
         self.p = p = problems[0]
-        self.collapsed = collapsed and p.N > p.K
+        self._merged = columns is not None
         self._relus = [p.activation == "relu"] * (p.L - 1) + [False]
         self.chain = chain = Chain(parameters, self._relus)
         device, dtype = chain.theta.device, chain.theta.dtype
-        labels = np.arange(p.K) if collapsed else p.labels
-        self._labels = torch.tensor(labels, device=device)
-        self._copies = torch.tensor(
-            p.class_sizes if collapsed else np.ones(p.N), dtype=torch.float64, device=device
-        )
-        self._targets = (torch.arange(p.K, device=device)[:, None] == self._labels).double()
+        counts = np.equal.outer(np.arange(p.K), p.labels)[None].astype(float)
+        counts = counts if columns is None else counts @ members(p, columns)
+        self._counts = torch.tensor(counts, device=device)  # of each class in each column
+        self._copies, self._targets = self._counts.sum(1, keepdim=True), self._counts.sign()
         self._decays = self._copies.new_tensor([q.decays for q in problems])
         self._decay = self.per_entry(self._decays)
         self._share = (self._copies / p.N).to(dtype)
         self._offset = -self._targets.to(dtype) * self._share
-        self._per_sample = (1 / self._copies).to(dtype)
+        self._per_sample = (1 / self._copies.clamp(min=1)).to(dtype)
 
     def per_entry(self, values: Tensor) -> Tensor:
         """Spread a value for each run and array over the flat vector, or give the one value."""
@@ -57,7 +57,7 @@ class Model:
         return self.chain.flatten([column[:, None, None] for column in values.T])
 
     def differentiate(self) -> None:
-        """Fill the chain's gradient. A class mean gets the gradient of one of its samples."""
+        """Fill the chain's gradient. A column gets the gradient of one of its samples."""
         p, chain = self.p, self.chain
         chain.forward()
         outputs = chain.output.add_(chain.parameters[-1]) if p.bias else chain.output
@@ -67,7 +67,7 @@ class Model:
         if p.bias:
             torch.sum(chain.delta, 2, keepdim=True, out=chain.gradients[-1])
         chain.backward()
-        if self.collapsed:
+        if self._merged:
             chain.gradients[0].mul_(self._per_sample)
         chain.gradient.addcmul_(self._decay, chain.theta)
 
@@ -77,14 +77,14 @@ class Model:
             self.chain.parameters[0].relu_()
 
     def evaluate(self) -> Evaluation:
-        p, copies = self.p, self._copies
+        p, copies = self.p, self._copies[:, 0]
         H, *weights = (x.double() for x in self.chain.parameters)
-        squares = [H.square().sum(1) @ copies, *(W.square().sum((1, 2)) for W in weights)]
-        averaging = (self._targets / self._targets.sum(1, keepdim=True)).T
+        squares = [(H.square().sum(1) * copies).sum(1), *(W.square().sum((1, 2)) for W in weights)]
+        averaging = (self._counts / self._counts.sum(2, keepdim=True)).mT
         means, dnc1 = [], []
         for W, relu in zip(weights, self._relus, strict=False):
             means.append(H @ averaging)
-            within = (H - means[-1] @ self._targets).square().sum(1).mean(1)
+            within = ((H - means[-1] @ self._targets).square().sum(1) * copies).sum(1) / p.N
             dnc1.append(within / means[-1].var(2, correction=0).sum(1))
             H = (W @ H).relu_() if relu else W @ H
         H = H + weights[-1] if p.bias else H
@@ -93,9 +93,9 @@ class Model:
         else:
             fits = -(H.log_softmax(1) * self._targets).sum(1)
         arrays = (
-            fits @ copies / p.N,
+            (fits * copies).sum(1) / p.N,
             self._decays * torch.stack(squares, 1) / 2,
-            torch.stack(dnc1, 1) * (torch.nan if self.collapsed else 1),
+            torch.stack(dnc1, 1) * (torch.nan if H.shape[2] == p.K < p.N else 1),
         )
         fit, penalties, ratios = (x.cpu().numpy() for x in arrays)
         return Evaluation(fit, penalties, ratios, [*means, H @ averaging])

@@ -80,6 +80,8 @@ class Runs:
         status: How each run ended, as the values of `Status`.
         steps: The steps that each took.
         collapsed_at: The step from which it went on with class means alone, or -1.
+        merged_at: The step from which it went on with class means and a few stray samples, or -1.
+        strays: Those samples.
         history: Measurements along the way.
     """
 
@@ -88,6 +90,8 @@ class Runs:
     status: np.ndarray
     steps: np.ndarray
     collapsed_at: np.ndarray
+    merged_at: np.ndarray
+    strays: np.ndarray
     history: History
     state: list[list[np.ndarray]]  # the weights, then the optimiser's moments, stacked over runs
     recent: np.ndarray  # the losses at the last few checks

@@ -12,10 +12,11 @@ from tqdm import tqdm
 from collapsetheory._errors import InputError
 from collapsetheory._files import StrPath, output_folder
 from collapsetheory._torch import choose_device
-from collapsetheory.solvers._batch import CHECK, WINDOW, Batch
+from collapsetheory.solvers._batch import CHECK, WINDOW, Batch, column_counts
 from collapsetheory.solvers._optimisers import STATE_SIZES
 from collapsetheory.solvers._plan import Plan, planned
 from collapsetheory.solvers._runs import History, Runs, Status
+from collapsetheory.solvers._shortcut import spare_columns
 from collapsetheory.theory import DUFM
 
 _SAVE_EVERY = 30  # seconds
@@ -108,6 +109,8 @@ def _unstarted(plan: Plan, start: Sequence[np.ndarray] | None) -> Runs:
         status=np.full(count, Status.UNFINISHED.value, "U16"),
         steps=np.zeros(count, int),
         collapsed_at=np.full(count, -1),
+        merged_at=np.full(count, -1),
+        strays=np.full((count, spare_columns(p)), -1),
         history=History(records, *(np.full((count, len(records), *s), np.nan) for s in shapes)),
         state=state,
         recent=np.full((count, WINDOW), np.nan),
@@ -162,10 +165,10 @@ def _waves(runs: Runs, device: torch.device) -> Iterator[np.ndarray]:
 
 
 def _batches(runs: Runs, wave: np.ndarray, device: torch.device) -> list[Batch]:
-    p, batches = runs.plan.problems[0], []
-    wave = wave[runs.status[wave] == Status.UNFINISHED]
-    for collapsed, columns in ((False, p.N), (True, p.K)):
-        members = wave[(runs.collapsed_at[wave] >= 0) == collapsed]
+    wave, batches = wave[runs.status[wave] == Status.UNFINISHED], []
+    counts = column_counts(runs)[wave]
+    for columns in np.unique(counts).tolist():
+        members = wave[counts == columns]
         most = len(members)
         if device.type == "cpu":
             most = torch.get_num_threads() * max(_CACHE_BYTES // _run_bytes(runs.plan, columns), 1)

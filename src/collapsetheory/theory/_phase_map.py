@@ -159,8 +159,9 @@ def phase_map(
         result.winner[cell] = _decide(p)
     tied = np.isin(result.winner, ("tie", "zero"))
     result.srg[tied] = result.dnc[tied]
-    # The floats are good to about 1e-14, so only a close call needs interval arithmetic.
-    result.proved[:] = result.in_theorem | (result.cost_ratio < 1 - CLOSE)
+    # Outside the theorem, interval arithmetic decides. Under cross-entropy that would be most
+    # cells, so there it takes only the close calls: the floats are good to about 1e-14.
+    result.proved[:] = result.in_theorem if loss == "squared" else result.cost_ratio < 1 - CLOSE
     for cell, p in result.problems(~result.proved & (result.cost_ratio < 1 + CLOSE)):
         result.proved[cell] = any(s.beats_dnc for s in _candidates(p))
     return result
