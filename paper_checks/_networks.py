@@ -63,3 +63,11 @@ def head_ranks(regime):
         f"Ranks by seed: {listed}. Largest DNC1 in the head: {interval(worst, 5)} "
         f"({where('collapse')}).",
     )
+
+
+def node_gain(measure):
+    """Whether the noise node clearly beats no regulariser, with L2 and dropout for comparison."""
+    node = "dense, noise node"
+    holds, text = gains("noise", measure, [(node, "dense, none")])
+    _, others = gains("noise", measure, [(node, "dense, L2"), (node, "dense, dropout")])
+    return holds, f"{text}. For comparison, {others} ({where('noise')})."

@@ -11,7 +11,7 @@ PREDICTION = (
 )
 CAUSE = (
     "It fails only after training. At the start the gradients do not vanish: they explode towards "
-    "the input. That inflates the first layers' weights to over ten times the residual network's, "
+    "the input. That inflates the first layers' weights to many times the residual network's, "
     "and under BatchNorm a layer's gradient falls in proportion as its weights grow."
 )
 

@@ -1,5 +1,8 @@
+from dataclasses import asdict
+
 import numpy as np
 
+from collapsetheory.multiview import Setting
 from collapsetheory.networks import missing_views
 from collapsetheory.sweep import grid, sweep
 from paper_checks._check import RUNS, Outcome, interval
@@ -16,7 +19,8 @@ PREDICTION = (
 
 
 def measure():
-    runs = sweep(missing_views, grid(seed=range(3)), RUNS / "missing-views", executor=1)
+    jobs = grid(seed=range(3), setting=[asdict(Setting())], head_steps=[600], tests=[4000])
+    runs = sweep(missing_views, jobs, RUNS / "missing-views", executor=1)
     missing, known = (
         {model: np.array([run[model][name] for run in runs]) for model in runs[0]}
         for name in ("missing views %", "known views %")

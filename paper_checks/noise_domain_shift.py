@@ -1,5 +1,5 @@
 from paper_checks._check import Outcome
-from paper_checks._networks import gains, where
+from paper_checks._networks import node_gain
 
 SOURCE = "Levi et al., arXiv 2210.15764"
 CLAIM = "A noise injection node makes a network more robust to a domain shift."
@@ -9,7 +9,4 @@ PREDICTION = (
 
 
 def measure():
-    node = "dense, noise node"
-    holds, text = gains("noise", "domain shift %", [(node, "dense, none")])
-    _, others = gains("noise", "domain shift %", [(node, "dense, L2"), (node, "dense, dropout")])
-    return Outcome(holds, f"{text}. For comparison, {others} ({where('noise')}).")
+    return Outcome(*node_gain("domain shift %"))

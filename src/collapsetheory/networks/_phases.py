@@ -90,7 +90,7 @@ class LinearNoiseModel:
         """
         sigma = np.asarray(sigmas, dtype=float)[..., None]
         if not (np.isfinite(sigma).all() and (sigma > 0).all()):
-            raise InputError(f"sigmas must be finite and above 0, got {sigmas}")
+            raise InputError(f"sigmas must be finite and above 0, got {sigmas!r}")
         runs, random = whole("runs", runs, 2), np.random.default_rng(whole("seed", seed, 0))
         a, u, v = (np.full((*sigma.shape[:-1], runs), float(w)) for w in (self.a, self.u, self.v))
         overshot = np.zeros(a.shape, dtype=bool)

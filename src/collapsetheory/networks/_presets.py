@@ -60,7 +60,13 @@ PRESETS: dict[str, dict[str, Experiment]] = {
     },
     "noise": {
         "quick": _NOISE,
-        "paper": replace(_NOISE, dataset="mnist", architectures=("dense", "conv"), steps=20_000),
+        "paper": replace(
+            _NOISE,
+            dataset="mnist",
+            architectures=("dense", "conv"),
+            steps=20_000,
+            sigmas=(20.0, 50.0, 100.0, 150.0),
+        ),
     },
     "distillation": {
         "quick": Distillation(

@@ -51,7 +51,7 @@ def run_experiment(
         raise InputError(f"seeds must be one or more different numbers, got {seeds}")
     device = choose_device(device)
     folder = download(settings.dataset, progress=progress) if data is None else Path(data)
-    shared = {
+    shared: dict[str, Any] = {
         "experiment": settings.name,
         "settings": asdict(settings),
         "data": str(folder.expanduser().resolve()),
