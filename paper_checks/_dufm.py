@@ -1,4 +1,4 @@
-"""Training runs that several checks share. Settings were tuned on seeds below 100."""
+"""Training runs that checks share. No check reports a seed that its settings were tuned on."""
 
 from functools import cache
 

@@ -11,5 +11,6 @@ PREDICTION = _local.PREDICTION
 
 def measure():
     return _local.outcome(
-        ct.srg, "Each positive figure is a lower point that the objective confirms."
+        ct.srg,
+        "It is one at K = 10. The objective falls to first order at K = 6, and to second at K = 15.",
     )

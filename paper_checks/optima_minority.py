@@ -4,8 +4,9 @@ import numpy as np
 
 import collapsetheory as ct
 from paper_checks._check import Outcome
-from paper_checks._dufm import SEED, trained
+from paper_checks._dufm import trained
 
+SEED = 2200
 SOURCE = "Dang et al. (2023, 2024)"
 CLAIM = (
     "At L = 1 a class vanishes if its size is at most N²λ_Hλ_W, times K/(K-1) under cross-entropy."
@@ -22,9 +23,10 @@ def measure():
         gone = []
         for n in sizes:
             p = ct.DUFM(1, 3, [40, 40, n], 0.03, loss=loss, nonnegative=loss != "squared")
-            w = trained(
-                f"minority-{loss}-{n}", p, width=8, steps=30_000, lr=2.0, records=2
-            ).weights(0)
+            # With H >= 0, a run can lose a class for good when the others claim every neuron.
+            options = {"width": 32, "runs": 10, "steps": 10_000, "lr": 4.0, "records": 2}
+            runs = trained(f"minority-{loss}-{n}", p, seed=SEED, dtype="float64", **options)
+            w = runs.weights(runs.best)
             lengths = np.linalg.norm(p.class_means(w[0]), axis=0)
             gone.append(lengths[2] < 1e-3 * lengths[0])
         predicted = sizes <= factor * ((80 + sizes) * 0.03) ** 2
@@ -32,4 +34,4 @@ def measure():
         words.append(
             f"{loss}: vanishes at {sizes[gone].tolist()}, predicted {sizes[predicted].tolist()}"
         )
-    return Outcome(holds, f"Seed {SEED}. {'; '.join(words)}.")
+    return Outcome(holds, f"The best of 10 runs from seed {SEED}. {'; '.join(words)}.")

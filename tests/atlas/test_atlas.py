@@ -78,10 +78,10 @@ def test_a_width_is_kept(p, share):
     )
 
 
-def test_the_threshold_is_where_the_best_known_solution_vanishes():
-    threshold = ct.best_known(ct.DUFM(6, 17)).threshold
-    sides = [ct.best_known(ct.DUFM(6, 17, 1, threshold * x)).is_zero for x in (0.999999, 1.000001)]
-    assert sides == [False, True]
+def test_a_witness_vanishes_at_its_threshold():
+    s = atlas.entry(6, 17)
+    sides = [ct.DUFM(6, 17, 1, s.threshold * x) for x in (0.999999, 1.000001)]
+    assert [ct.direct_sum(p, s).is_zero for p in sides] == [False, True]
 
 
 def test_many_classes_need_no_matrices():

@@ -71,6 +71,7 @@ def test_a_mixed_batch_equals_its_runs_alone_and_one_bad_run_spoils_nothing():
         alone = ct.train(problems[i], 8, steps=250, lr=rates[i], seed=seeds[i], **DOUBLE)
         assert_same(together.weights(i), alone.weights(0))
     assert together.status[2] == "diverged" and together.losses[2] == np.inf
+    assert (together.ranks[2] == -1).all()
     with pytest.raises(ct.InputError, match="diverged"):
         together.weights(2)
 
@@ -206,6 +207,8 @@ def test_geometry_is_recognised_up_to_relabelling():
     assert found.geometry == "SRG" and found.gaps["SRG"] == pytest.approx(0, abs=1e-14)
     assert found.gaps["DNC"] < 0 < found.gaps["lower bound"] and found.schatten.hypothesis_holds
     assert compare(p, ct.dnc(p).weights()).geometry == "DNC"
+    tied = ct.from_means(ct.DUFM(2, 2), [np.eye(2) - 0.5])  # DNC's loss, from a layer of rank 1
+    assert compare(tied.problem, tied.weights()).geometry == "DNC"
     assert ct.train(p, steps=5).compare(0).geometry is None
 
 

@@ -142,6 +142,18 @@ def test_a_users_matrices_in_every_form(tmp_path):
         ct.from_weights(p, [sp.Matrix(x).applyfunc(lambda y: sp.Rational(y)) for x in w]),
     ]
     assert [s.loss for s in solutions] == close([ct.srg(p).loss] * 5)
+    np.savez(tmp_path / "odd.npz", W1=w[1], W2=w[2], W3=w[3], H=w[0])
+    with pytest.raises(ct.InputError, match="must be named"):
+        ct.from_weights(p, tmp_path / "odd.npz")
+
+
+def test_means_in_float32_or_at_extreme_scales():
+    p = ct.DUFM(3, 7)
+    s = ct.best_known(p)
+    w = s.weights()
+    means = [W @ H for W, H in zip(w[1:-1], p.features(w), strict=False)]
+    for form in ([x.astype(np.float32) for x in means], [means[0] * 1e200, means[1] * 1e-200]):
+        assert ct.from_means(p, form).loss == close(s.loss, 1e-5)
 
 
 @pytest.mark.parametrize(

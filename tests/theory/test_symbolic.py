@@ -22,7 +22,7 @@ def agree(formulas, s):
     scales = dict(zip(formulas.variables, (sp.Float(x, 30) for x in s.scales), strict=False))
     assert float(formulas.objective.xreplace(values | scales)) == close(s.loss)
     assert float(formulas.cost_index.xreplace(values)) == close(s.cost_index)
-    assert float(formulas.threshold.subs(values).evalf(20)) == close(max(s.thresholds))
+    assert float(formulas.threshold.subs(values).evalf(20)) == close(s.threshold)
     if formulas.loss is not None:
         assert float(formulas.loss.subs(values)) == close(s.loss)
 
@@ -68,6 +68,21 @@ def test_formulas_of_families_and_witnesses():
     linear = ct.DUFM(3, 6, loss="cross-entropy", activation="linear")
     for s in (ct.families.hamming(p, 2, 3), ct.best_known(ct.DUFM(4, 3)), ct.paired(linear)):
         agree(s.formulas, s)
+
+
+@pytest.mark.parametrize(
+    "s",
+    [
+        lambda: ct.srg(ct.DUFM(6, 17)),  # its two forms have different thresholds
+        lambda: ct.srg(ct.DUFM(1000, 10**6, 1, 1e-30)),
+        lambda: ct.dnc(ct.DUFM(1000, 10**6, 1, 1e-30)),
+        lambda: ct.best_known(ct.DUFM(8, 28)),
+        lambda: ct.best_known(ct.DUFM(4, 13, loss="cross-entropy")),
+    ],
+)
+def test_formulas_with_long_numbers(s):
+    agree(s().formulas, s())
+    assert len(sp.latex(s().formulas.cost_index)) < 3000
 
 
 def test_the_rate():

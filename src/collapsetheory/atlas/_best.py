@@ -27,7 +27,7 @@ def best_known(p: DUFM, width: int | None = None) -> Construction:
 
     It is the best direct sum of DNC, SRG, the families and the atlas's witnesses, and its `origin`
     names the blocks. Past 100 classes, large blocks are chosen greedily until 100 are left. It is
-    an upper bound on the optimum.
+    an upper bound on the optimum. Its cost index and threshold are those of the blocks chosen.
 
     Args:
         p: The problem.
@@ -46,18 +46,15 @@ def best_known(p: DUFM, width: int | None = None) -> Construction:
         whole("under cross-entropy, the width", p.width or p.K, p.K)
     grid = Grid(*np.array([[p.L], [p.K], [p.log_decay_product(FLOAT)]]))
     chosen: list[Block] = []
-    seen: list[Block] = []
     while (left := p.K - sum(b.K for b in chosen)) > EXHAUSTIVE:
         room = (p.width or np.inf) - sum(max(b.widths) for b in chosen)
-        chosen += _large_blocks(p, grid, left, room, seen)
+        chosen += _large_blocks(p, grid, left, room)
     room = (p.width or np.inf) - sum(max(b.widths) for b in chosen)
     blocks = _catalogue.parts(p.L, left, _store.shipped())
     rest = partitions(blocks, shares(blocks, grid, measure_of(p.loss)), [left])[0]
     if sum(max(b.widths) for b in rest) > room:
         rest = _within_width(p, grid, blocks, left, int(room))
-    solution = construct(p, "best_known", merged([*chosen, *rest]))
-    solution.rivals = [*seen, *blocks] if p.width is None else []
-    return solution
+    return construct(p, "best_known", merged([*chosen, *rest]))
 
 
 def entry(L: int, K: int, stored: _store.Stored | None = None) -> Construction:
@@ -171,7 +168,7 @@ def _within_width(p: DUFM, grid: Grid, blocks: list[Block], K: int, width: int) 
     return found
 
 
-def _large_blocks(p: DUFM, grid: Grid, left: int, room: float, seen: list[Block]) -> list[Block]:
+def _large_blocks(p: DUFM, grid: Grid, left: int, room: float) -> list[Block]:
     """Copies of the block that saves most over DNC, or else DNC until few classes are left."""
     usable = int(min(left, room))
     if usable <= EXHAUSTIVE:
@@ -181,7 +178,6 @@ def _large_blocks(p: DUFM, grid: Grid, left: int, room: float, seen: list[Block]
         blocks.append(srg_block(p.L, int(neighbours(usable).r)))
         blocks += [*_catalogue.sized_blocks(p.L, usable), *_catalogue.graph_blocks(p.L, usable, 2)]
         blocks = [b for b in blocks if max(b.widths) - b.K <= (room - usable) / (usable // b.K)]
-    seen += blocks
     sizes = np.array([b.K for b in blocks])
     prices = _handicapped(shares(blocks, grid, measure_of(p.loss)))[:, 0]
     totals = usable // sizes * prices + usable % sizes * prices[0] / sizes[0]

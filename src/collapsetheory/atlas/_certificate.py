@@ -14,7 +14,6 @@ from collapsetheory.theory import Construction
 from collapsetheory.theory._arithmetic import intervals
 from collapsetheory.theory._blocks import Block
 from collapsetheory.theory._exact import IntegerNetwork, rounded
-from collapsetheory.theory._solution import check_size
 from collapsetheory.theory._witness import Witness
 
 _FORMAT, _VERSION = "collapsetheory certificate", 1
@@ -52,12 +51,17 @@ def certify(solution: Construction, path: StrPath) -> Verified:
     """
     if not isinstance(solution, Construction) or solution.cost_index == math.inf:
         raise InputError(
-            f"a certificate needs a construction that keeps every class, got {solution}"
+            "a certificate needs a construction with a finite cost index, such as ct.best_known(p) "
+            f"or ct.from_weights(p, w), got {solution}"
         )
     p = solution.problem
     p.require("a certificate", "width")
     whole("a certificate's L", p.L, most=MAX_L), whole("a certificate's K", p.K, most=MAX_K)
-    check_size(p.L * solution.width**2)
+    whole(
+        "the width of a certificate's block",
+        max(max(b.widths) for b in solution.blocks),
+        most=MAX_WIDTH,
+    )
     blocks = [_integer_block(block) for block in solution.blocks]
     found = _recomputed(p.L, p.K, blocks)
     document = {

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from collapsetheory._files import output_folder
-from collapsetheory.atlas import certify, entry
+from collapsetheory.atlas import best_known, certify, entry
 from collapsetheory.cli._options import add_out
 from collapsetheory.cli._problem import add_size
 from collapsetheory.cli.verify import statement
@@ -23,10 +23,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    p = DUFM(args.L, args.K, args.n)
+    p = DUFM(args.L, args.K, args.n, weight_decay=1e-15)
     best = solution = entry(p.L, p.K)
-    if args.weights or args.means:
+    if best.width > 6 * p.K:  # the widest constructions do not fit in a certificate
+        solution = best_known(p, width=6 * p.K)
+    if yours := bool(args.weights or args.means):
         solution = from_weights(p, args.weights) if args.weights else from_means(p, args.means)
-    path = output_folder(args.out) / f"L{p.L}-K{p.K}{'-yours' * (solution is not best)}.json"
+    path = output_folder(args.out) / f"L{p.L}-K{p.K}{'-yours' * yours}.json"
     print(f"Wrote {path}: {statement(certify(solution, path))}")
     print(f"The best known cost index is {best.cost_index:.12g}, of {best.origin}.")

@@ -1,6 +1,7 @@
 """``collapsetheory train``."""
 
 import argparse
+import sys
 from collections import Counter
 
 from tabulate import tabulate
@@ -18,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     default = "default: %(default)s"
     parser.add_argument("--runs", type=int, default=10, help=default)
     parser.add_argument("--steps", type=int, default=100_000, help=default)
-    parser.add_argument("--lr", type=float, default=0.5, help=default)
+    parser.add_argument("--lr", type=float, help="default: 0.5; 0.05 with momentum; 0.003 for Adam")
     parser.add_argument(
         "--optimiser", choices=("gd", "momentum", "adam"), default="gd", help=default
     )
@@ -42,17 +43,22 @@ def run(args: argparse.Namespace) -> None:
 
     p, path = problem(args), output_folder(args.out) / "runs.npz"
     start = args.start and getattr(ct, args.start.replace("-", "_"))(p)
-    names = (
-        ["width", "runs", "steps", "lr", "seed", "optimiser", "dtype", "perturbation", "tolerance", "shortcut", "device"]
-    )
-    options = {name: getattr(args, name) for name in names}
-    runs = ct.train(p, start=start, checkpoint=path, progress=True, **options)
+    plain = ("width", "runs", "steps", "lr", "seed", "optimiser", "dtype", "device")
+    options = {
+        name: getattr(args, name) for name in (*plain, "perturbation", "tolerance", "shortcut")
+    }
+    try:
+        runs = ct.train(p, start=start, checkpoint=path, progress=True, **options)
+    except KeyboardInterrupt:
+        print(f"Progress is kept in {path}. The same command resumes it.", file=sys.stderr)
+        raise
 
     order, rows = runs.losses.argsort()[:_MOST_ROWS], []
     for i in order:
-        geometry = runs.compare(i).geometry if runs.status[i] != "diverged" else None
+        finite = runs.status[i] != "diverged"
+        geometry = runs.compare(i).geometry if finite else None
         collapsed = runs.collapsed_at[i] if runs.collapsed_at[i] >= 0 else None
-        ranks = " ".join(map(str, runs.ranks[i]))
+        ranks = " ".join(map(str, runs.ranks[i])) * bool(finite)
         rows.append(
             (runs.plan.seeds[i], runs.losses[i], runs.status[i], ranks, collapsed, geometry)
         )
@@ -62,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
     print(f"The best {len(rows)} of {len(runs)} runs: {counts}.\n")
     if runs.status[runs.best] == "diverged":
         raise ct.InputError(
-            f"every run diverged; lower --lr from {args.lr:g} and choose another --out"
+            f"every run diverged; lower --lr from {runs.plan.rates[0]:g} and choose another --out"
         )
     found = runs.compare(runs.best)
     gaps = [(name, found.references[name], gap) for name, gap in found.gaps.items()]

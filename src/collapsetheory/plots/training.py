@@ -33,7 +33,7 @@ def draw(runs: Runs) -> Figure:
             runs.collapsed_at[best], color="0.5", ls=":", label="class means from here"
         )
     collapse.legend(fontsize=8)
-    spectra.set(title="Singular values of its class means", xlabel="index")
+    spectra.set(title="Its class means' singular values", xlabel="index")
     grams = gram_matrices(p, runs.weights(best))
     _grams(bottom.subplots(1, len(layers), squeeze=False)[0], grams, layers)
     return figure
@@ -50,6 +50,7 @@ def _losses(axes: Axes, runs: Runs) -> None:
         axes.axhline(value, color=colour, linestyle=style, label=name)
     levels = [*lines.values(), *runs.losses[shown][np.isfinite(runs.losses[shown])]]
     axes.set(title="Loss", xlabel="step", ylim=(0.9 * min(levels), 1.25 * max(levels)))
+    axes.locator_params("x", nbins=4)
     if lines:
         axes.legend(fontsize=8)
 

@@ -29,7 +29,7 @@ class Comparison:
         references: The losses of "DNC", "SRG", "best known", "optimum" and "lower bound".
         schatten: The Schatten bound, its hypothesis and its slack.
         gram_distances: For "DNC" and "SRG", the distance in each layer between the class means'
-            Gram matrices at norm 1, under the one relabelling that suits the first layer best.
+            Gram matrices at norm 1, under the one relabelling that suits layer 2 best.
     """
 
     loss: float
@@ -44,8 +44,13 @@ class Comparison:
 
     @property
     def geometry(self) -> str | None:
-        """The name, DNC or SRG, if every layer's Gram matrix is within 0.02 of that solution's."""
-        matches = (name for name, found in self.gram_distances.items() if np.max(found) < MATCH)
+        """The name, DNC or SRG, if the Gram matrices are within 0.02 of that solution's.
+
+        Layer 1 counts only if it is the last. Otherwise it is not unique: networks of equal loss
+        can differ there by what the first ReLU cuts.
+        """
+        distances = self.gram_distances.items()
+        matches = (name for name, found in distances if np.max(found[1:] or found) < MATCH)
         return next(matches, None)
 
 
@@ -66,7 +71,7 @@ def compare(p: DUFM, weights: Sequence[ArrayLike]) -> Comparison:
     for name in ("DNC", "SRG"):
         if name in solutions and not solutions[name].is_zero:
             theirs = gram_matrices(p, solutions[name].weights())
-            order = np.ix_(*[gram_distance(grams[0], theirs[0])[1]] * 2)
+            order = np.ix_(*[gram_distance(grams[:2][-1], theirs[:2][-1])[1]] * 2)
             distances[name] = tuple(map(_distance, (G[order] for G in grams), theirs))
     return Comparison(p.objective(weights), losses, schatten_bound(p, weights), distances)
 

@@ -14,6 +14,7 @@ from collapsetheory.theory._solution import padded
 
 MAX_BYTES = 8 * 2**30  # of the weights, optimiser states and histories of all runs
 MAX_RUNS, MAX_STEPS = 10**6, 10**9
+_RATES = {"gd": 0.5, "momentum": 0.05, "adam": 0.003}
 DTYPES = ("float32", "float64")
 
 
@@ -74,7 +75,7 @@ def planned(
     p: DUFM | Sequence[DUFM],
     runs: int | None,
     seed: int | Sequence[int],
-    lr: float | Sequence[float],
+    lr: float | Sequence[float] | None,
     width: int | None,
     start: Any,
     *,
@@ -87,6 +88,7 @@ def planned(
     perturbation: float,
 ) -> tuple[Plan, list[np.ndarray] | None]:
     """Check the arguments of `train`, and return them with the start at its full width."""
+    lr = _RATES[choice("optimiser", optimiser, _RATES)] if lr is None else lr
     given: dict[str, Any] = {"p": p, "seed": seed, "lr": lr}
     lists = {
         name: list(x) for name, x in given.items() if np.iterable(x) and not isinstance(x, str)
@@ -109,7 +111,7 @@ def planned(
         tuple(positive("lr", x) for x in lists.get("lr", [lr] * count)),
         widths,
         whole("steps", steps, 0, MAX_STEPS),
-        choice("optimiser", optimiser, STATE_SIZES),
+        optimiser,
         choice("dtype", str(getattr(dtype, "__name__", dtype)).removeprefix("torch."), DTYPES),
         None if tolerance is None else positive("tolerance", tolerance),
         bool(choice("shortcut", shortcut, (True, False))),

@@ -44,6 +44,8 @@ def relax(
         for target, net in zip(stack, nets, strict=True):
             x = _NORM * unit([net[l][: shape[0], : shape[1]]])[0]
             target[: len(x), : x.shape[1]] = x
+            if l == 1:
+                target[:, x.shape[1] :] = 0  # so that the first layer keeps its own rank
         stacks.append(torch.as_tensor(stack, dtype=dtype, device=device))
     chain = Chain(stacks, [True] * (len(stacks) - 1))
     means, theta = chain.output, chain.theta

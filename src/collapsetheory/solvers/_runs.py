@@ -109,9 +109,10 @@ class Runs:
 
     @property
     def ranks(self) -> np.ndarray:
-        """The final rank of each layer's class means, as in `History.rank`."""
+        """The final rank of each layer's class means, as in `History.rank`; -1 if diverged."""
         last = np.searchsorted(self.history.steps, self.steps)
-        return _spectral.rank_of(self.history.singular_values[np.arange(len(self)), last])
+        ranks = _spectral.rank_of(self.history.singular_values[np.arange(len(self)), last])
+        return np.where((self.status == Status.DIVERGED)[:, None], -1, ranks)
 
     def problem(self, run: int) -> DUFM:
         """Return a run's problem."""

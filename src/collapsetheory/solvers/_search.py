@@ -86,13 +86,13 @@ class Evolution:
         self.p, self.batch, self.device = p, batch, device
         self.rng = np.random.default_rng([seed, p.L, p.K])
         self.pool: list[_Member] = []
+        highest = min(p.K, round(3 + 6 * np.log(p.K) / max(p.L - 1, 2) ** 1.2))
+        self._ranks = np.linspace(max(2, highest // 3), highest, batch).round().astype(int)
 
     def begin(self, starts: Sequence[Factors]) -> None:
         """Descend from fresh networks of every plausible rank, and from the starts."""
         L, K = self.p.L, self.p.K
-        highest = min(K, round(3 + 6 * np.log(K) / max(L - 1, 2) ** 1.2))
-        ranks = np.linspace(min(K, max(2, highest // 3)), highest, self.batch).round().astype(int)
-        self._admit([_moves.fresh(self.rng, L, K, rank) for rank in ranks], lr=0.03)
+        self._admit([_moves.fresh(self.rng, L, K, rank) for rank in self._ranks], lr=0.03)
         if starts:
             nets = [starts[i % len(starts)] for i in range(max(self.batch, len(starts)))]
             self._admit([_moves.carried(self.rng, net, L, K) for net in nets], lr=0.01)
@@ -104,7 +104,9 @@ class Evolution:
             return self.begin([])
         for _ in range(self.batch):
             parent = self.pool[int(len(self.pool) * rng.random() ** 2)].net
-            if rng.random() < 0.2:
+            if self.p.L == 2 and rng.random() < 0.6:  # its best minima are few and far apart
+                children.append(_moves.fresh(rng, 2, self.p.K, rng.choice(self._ranks)))
+            elif rng.random() < 0.2:
                 rank = int(np.clip(len(parent[0]) + rng.integers(-1, 2), 2, self.p.K))
                 children.append(_moves.fresh(rng, self.p.L, self.p.K, rank))
             else:

@@ -29,7 +29,7 @@ def train(
     width: int | None = None,
     runs: int | None = None,
     steps: int = 100_000,
-    lr: float | Sequence[float] = 0.5,
+    lr: float | Sequence[float] | None = None,
     seed: int | Sequence[int] = 0,
     *,
     optimiser: str = "gd",
@@ -50,7 +50,7 @@ def train(
         width: Neurons in each layer. The default is the start's, the problem's, or max(30, 2K).
         runs: How many. The default is the length of the lists given, or 1.
         steps: The most that a run takes.
-        lr: The rate, or one for each run.
+        lr: The rate, or one for each run. The default is 0.5, 0.05 with momentum, 0.003 for Adam.
         seed: Run i starts from ``seed + i``. A list gives each run's own.
         optimiser: "gd", "momentum" (0.9) or "adam" (torch's defaults).
         dtype: "float32" or "float64".
@@ -125,7 +125,7 @@ def _resumed(plan: Plan, path: Path) -> Runs | None:
     if changed := [name for name, value in vars(plan).items() if getattr(runs.plan, name) != value]:
         raise InputError(
             f"{path} holds runs with other {', '.join(changed)}. Repeat their settings to resume "
-            "them, or choose another place for these"
+            "them, or choose another checkpoint (on the command line, --out)"
         )
     return runs
 

@@ -109,7 +109,8 @@ def lower_bound(p: DUFM) -> float:
     """
     p.require("the lower bound", "width", "activation", "nonnegative")
     x = p.K ** (2 / (p.L + 1)) * p.mean_decay
-    return Squared().minimise(p.L, np.array([x])).loss.item()
+    best = Squared().minimise(p.L, np.array([x]))
+    return best.loss.item() * (1 - 2e-14 * bool(best.scale))  # rounded down
 
 
 def _singular_values(X: np.ndarray) -> np.ndarray:

@@ -24,9 +24,7 @@ def construct(
     if not fitting:
         needed = min(s.width for s in solutions)
         raise InputError(f"{purpose} needs a width of {needed}, and the problem has {p.width}")
-    best = min(fitting, key=lambda s: (s.loss, s.cost_index))
-    best.rivals = [block for s in fitting if s is not best for block in s.blocks]
-    return best
+    return min(fitting, key=lambda s: (s.loss, s.cost_index))
 
 
 def direct_sum(p: DUFM, *parts: Construction) -> Construction:

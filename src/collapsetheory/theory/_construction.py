@@ -28,7 +28,7 @@ class Construction(Solution):
     def __init__(self, problem: DUFM, blocks: Sequence[Block]) -> None:
         self.problem, self.blocks = problem, tuple(blocks)
         self.origin = " + ".join(block.name for block in blocks)
-        self.rivals: Sequence[Block] = ()  # blocks that would be chosen instead at other decays
+        self.rivals: Sequence[Block] = ()  # SRG's other form, which counts for the threshold
         self._reduce()
 
     def _reduce(self) -> None:
@@ -80,7 +80,7 @@ class Construction(Solution):
     def formulas(self) -> "Formulas":
         from collapsetheory.theory import symbolic
 
-        return symbolic.of_blocks(self.problem, self.blocks)
+        return symbolic.of_blocks(self.problem, self.blocks, self.rivals)
 
     @cached_property
     def _layers(self) -> list[list[Layer]]:

@@ -52,7 +52,13 @@ def srg(p: DUFM) -> Construction:
         >>> round(s.loss, 12), s.ranks
         (0.174826022672, (5, 5, 5, 10))
     """
-    solution = construct(p, "SRG", *srg_candidates(p.L, p.K))
+    candidates = srg_candidates(p.L, p.K)
+    solution = construct(p, "SRG", *candidates)
+    for blocks in candidates:
+        if tuple(blocks) != solution.blocks and sum(max(b.widths) for b in blocks) <= (
+            p.width or np.inf
+        ):
+            solution.rivals = blocks
     solution.citation = PAPER
     return solution
 

@@ -33,7 +33,7 @@ def cheapest(means: Sequence[np.ndarray], noise: float = _NOISE, check: bool = F
         source = np.maximum(below, 0)
         factors.append(target @ np.linalg.pinv(source, noise))
         miss = np.linalg.norm(factors[-1] @ source - target) if check else 0
-        if miss > 1e-9 * np.linalg.norm(target):
+        if miss > max(1e-9, 10 * noise) * np.linalg.norm(target):
             raise InputError(
                 f"layer {l} is infeasible: its rows must lie in the row space of layer {l - 1} "
                 f"after the ReLU, and they miss it by {miss / np.linalg.norm(target):.2g} of "
@@ -69,7 +69,8 @@ def deepened(factors: Sequence[np.ndarray], layers: int = 1, noise: float = 1e-3
 
 def unit(factors: Sequence[np.ndarray]) -> Factors:
     """Scale each factor to norm 1."""
-    return [x / (np.linalg.norm(x) or 1) for x in factors]
+    bounded = (x / (np.abs(x).max() or 1) for x in factors)
+    return [x / (np.linalg.norm(x) or 1) for x in bounded]
 
 
 def log_cost_index(factors: Sequence[np.ndarray]) -> float:

@@ -42,6 +42,8 @@ def _join_roots(x: sp.Expr) -> sp.Expr:
     for exponent, factors in roots.items():
         if exponent == "numeric":
             exponent = 1 / sp.lcm([factor.exp.q for factor in factors])
+            if exponent < sp.Rational(1, 24):  # one root would hold enormous powers
+                return x
         base = sp.Mul(*(factor.base ** (factor.exp / exponent) for factor in factors))
         plain.append(sp.Pow(base, exponent, evaluate=False))
     return sp.Mul(*plain, evaluate=False)

@@ -32,7 +32,7 @@ def from_weights(p: DUFM, weights: Any) -> Construction:
     Args:
         p: The problem, with squared loss.
         weights: ``[H1, W1, ..., WL]`` as arrays or sympy matrices, or the path of an .npz file
-            that holds them under those names or in that order.
+            that holds them under those names, or in that order without names.
 
     Examples:
         >>> round(from_weights(DUFM(L=2, K=3), [np.eye(3)] * 3).cost_index, 12)
@@ -56,8 +56,8 @@ def from_means(p: DUFM, means: Any) -> Construction:
     Args:
         p: The problem.
         means: The class means of layers 2 to L before their ReLUs, each with K columns and known up
-            to scale: arrays, sympy matrices or the path of an .npz file. The cheapest M1 follows
-            from them.
+            to scale: arrays, sympy matrices or the path of an .npz file that names them M2, M3, ...
+            The cheapest M1 follows from them.
 
     Raises:
         InputError: If no weights can produce a layer. The message names it.
@@ -79,11 +79,12 @@ def from_means(p: DUFM, means: Any) -> Construction:
             raise InputError(f"layer {l} must have K={p.K} columns, got shape {x.shape}")
         if not (x > 0).any():
             raise InputError(f"layer {l} must have a positive entry, or its ReLU is zero")
-    factors = _surgery.cheapest(_surgery.unit(layers), check=True)
+    single = any(str(getattr(x, "dtype", "")).endswith("float32") for x in given)
+    factors = _surgery.cheapest(_surgery.unit(layers), 1e-6 if single else 1e-12, check=True)
     return construct(p, "these means", [Witness(factors, "given means")])
 
 
-def delete_classes(p: DUFM, solution: Construction, classes: Iterable[int]) -> Construction:
+def delete_classes(p: DUFM, solution: Construction, classes: int | Iterable[int]) -> Construction:
     """Delete classes from a construction and recompute the cheapest weights, for the problem `p`.
 
     Examples:
@@ -92,7 +93,10 @@ def delete_classes(p: DUFM, solution: Construction, classes: Iterable[int]) -> C
         8.626967
     """
     L, K = solution.problem.L, solution.problem.K
-    gone = {whole("a class", k, 0, K - 1) for k in classes}
+    gone = {
+        whole("a class", k, 0, K - 1)
+        for k in (classes if isinstance(classes, Iterable) else [classes])
+    }
     if (L, K - len(gone)) != (p.L, p.K):
         raise InputError(f"p must have L={L} and K={K - len(gone)}, got L={p.L} and K={p.K}")
     blocks, start = [], 0
@@ -119,9 +123,14 @@ def _matrices(source: Any) -> list[Any]:
     if not isinstance(source, str | os.PathLike):
         return list(source) if isinstance(source, Iterable) else [source]
     arrays = load_arrays(source)
-    if all(re.fullmatch(r"H1|[WM]\d+", name) for name in arrays):
-        return [arrays[name] for name in sorted(arrays, key=lambda x: (x[0], int(x[1:])))]
-    return list(arrays.values())
+    for pattern in (r"arr_\d+", r"H1|W\d+", r"M\d+"):
+        if all(re.fullmatch(pattern, name) for name in arrays):
+            order = sorted(arrays, key=lambda x: (x != "H1", int(re.sub(r"\D", "", x))))
+            return [arrays[name] for name in order]
+    raise InputError(
+        f"the arrays in {source} must be named H1, W1, ..., or M2, M3, ..., or be saved in order "
+        f"without names; got {', '.join(list(arrays)[:12])}"
+    )
 
 
 def _exactly(given: Any, floats: np.ndarray) -> np.ndarray:

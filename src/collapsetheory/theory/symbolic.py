@@ -133,10 +133,14 @@ def values(p: DUFM) -> dict[sp.Symbol, sp.Expr]:
     return {symbol: sp.S(value) for symbol, value in found.items()}
 
 
-def of_blocks(p: DUFM, blocks: Sequence[Block]) -> Formulas:
+def of_blocks(p: DUFM, blocks: Sequence[Block], rivals: Sequence[Block]) -> Formulas:
     """The formulas of a direct sum, with numbers for L and K."""
-    parts = [_Parts(b.cost(_EXACT), b.spectrum(_EXACT), b.mass(_EXACT)) for b in blocks]
-    return (_under_squares if p.loss == "squared" else _under_softmax)(sp.S(p.L), sp.S(p.K), parts)
+    depth, classes = sp.S(p.L), sp.S(p.K)
+    if p.loss != "squared":
+        return _under_softmax(depth, classes, [_Parts.measured(b, True) for b in blocks])
+    own, others = ([_Parts.measured(b, False) for b in group] for group in (blocks, rivals))
+    limits = [_limit(depth, classes, parts) for parts in (*own, *others)]
+    return _under_squares(depth, classes, own)._replace(threshold=_largest(limits))
 
 
 def of_form(p: DUFM, form: Callable[[Arithmetic, Number], Form]) -> Formulas:
@@ -151,12 +155,24 @@ class _Parts(NamedTuple):
     mass: sp.Expr
 
     @classmethod
+    def measured(cls, block: Block, with_mass: bool) -> "_Parts":
+        spectrum = [(_short(s), sp.S(count)) for s, count in block.spectrum(_EXACT) if count != 0]
+        mass = _short(block.mass(_EXACT)) if with_mass else sp.nan
+        return cls(_short(block.cost(_EXACT)), spectrum, mass)
+
+    @classmethod
     def of(cls, shape: Shape, depth: sp.Expr) -> "_Parts":
         hidden, before, after = ([(sp.factor(s), c) for s, c in x] for x in shape[:3])
         factored = Shape(hidden, before, after, shape.exit, shape.mass)
         factors = factored.cost_factors(_EXACT._replace(sqrt=_root), depth, depth == 2)
         cost = product([(sp.factor_terms(base), exponent) for base, exponent in factors])
         return cls(cost, factored.after, shape.mass)
+
+
+def _short(x: Number) -> sp.Expr:
+    """Turn a number into 30 decimal digits if its exact form has over 40."""
+    long = any(max(abs(y.p), y.q) > 10**40 for y in sp.S(x).atoms(sp.Rational))
+    return sp.S(x).evalf(30) if long else sp.S(x)
 
 
 def _root(x: sp.Expr) -> sp.Expr:
@@ -187,21 +203,34 @@ def _decays(depth: sp.Expr) -> sp.Expr:
     return n * lambda_H * lambda_W**depth
 
 
+def _index(depth: sp.Expr, block: _Parts) -> sp.Expr:
+    if any(s == 0 for s, _ in block.spectrum):
+        return sp.oo
+    return _power(block.cost * inverse_trace(block.spectrum), 1 / (depth + 1))
+
+
+def _limit(depth: sp.Expr, classes: sp.Expr, block: _Parts) -> sp.Expr:
+    """The mean decay from which a block is zero."""
+    if all(s == 0 for s, _ in block.spectrum):
+        return sp.S.Zero
+    if all(s == 1 for s, _ in block.spectrum):
+        size = sum(count for _, count in block.spectrum)
+        critical = Squared().critical(
+            sp.Float(depth, 30) if depth.is_number and depth > 20 else depth
+        )
+        return critical * size / _index(depth, block) / classes
+    best = MaxOverU(depth, *(x for pair in block.spectrum for x in pair))
+    return best ** (depth / (depth + 1)) / _power(block.cost, 1 / (depth + 1)) / classes
+
+
 def _under_squares(depth: sp.Expr, classes: sp.Expr, blocks: Sequence[_Parts]) -> Formulas:
-    scales, terms, indices, limits = _variables(u, len(blocks)), [], [], []
+    scales, objective = _variables(u, len(blocks)), sp.S.Zero
     for scale, (cost, spectrum, _) in zip(scales, blocks, strict=True):
-        spectrum = [(sp.S(s), sp.S(count)) for s, count in spectrum if count != 0]
         a = _power(_decays(depth) * classes * cost, 1 / depth)
-        terms.append(_scale.objective(scale, a, depth, classes, spectrum))
-        indices.append(_power(cost * inverse_trace(spectrum), 1 / (depth + 1)))
-        if all(s == 1 for s, _ in spectrum):
-            size = sum(count for _, count in spectrum)
-            limits.append(Squared().critical(depth) * size / indices[-1] / classes)
-        else:
-            best = MaxOverU(depth, *(x for pair in spectrum for x in pair))
-            limits.append(best ** (depth / (depth + 1)) / _power(cost, 1 / (depth + 1)) / classes)
-    index = sp.Add(*indices).subs(sp.zoo, sp.oo)
-    return Formulas(tidy(sp.Add(*terms)), scales, tidy(index), _largest(limits))
+        objective += _scale.objective(scale, a, depth, classes, spectrum)
+    index = sp.Add(*(_index(depth, block) for block in blocks))
+    limits = [_limit(depth, classes, block) for block in blocks]
+    return Formulas(tidy(objective), scales, tidy(index), _largest(limits))
 
 
 def _under_softmax(depth: sp.Expr, classes: sp.Expr, blocks: Sequence[_Parts]) -> Formulas:
