@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from collapsetheory import measure
+from collapsetheory import InputError, measure
 from collapsetheory.measure import UndefinedError, _spectral
 from collapsetheory.measure._classes import Classes, FirstPass
 
@@ -185,3 +185,32 @@ def test_gram_distance_relabels_noisy_strongly_regular_graphs(r, kneser):
     G, R = noisy.T @ noisy, M.T @ M
     found = _spectral.gram_distance(G[np.ix_(order, order)], R)[0]
     assert found <= distance(G, R, range(len(G))) + 1e-12
+
+
+@pytest.mark.parametrize("kind", [str, bytes, float])
+def test_labels_in_digits_are_row_numbers(kind):
+    labels, W = np.arange(24) % 12, np.eye(12)
+    assert measure.nc3(W[labels], labels.astype(kind), W) == approx(0)
+    assert measure.nc4(W[labels], labels.astype(kind), W, np.arange(12) / 100) == 0
+
+
+@pytest.mark.parametrize("labels", [["a", "b", "c"], [1, 2, 3], [-1, 0, 1], ["0", "1", "01"]])
+@pytest.mark.parametrize("call", [measure.nc3, measure.nc4, measure.collapse])
+def test_a_classifier_needs_row_numbers(call, labels):
+    with pytest.raises(InputError, match="row number, from 0 to 2"):
+        call(np.eye(3), labels, weight=np.eye(3))
+
+
+@pytest.mark.parametrize(
+    "container",
+    [
+        list,
+        np.array,
+        lambda x: np.array(x, dtype=object),
+        lambda x: np.array(x, dtype=np.dtypes.StringDType(na_object=np.nan)),
+    ],
+)
+def test_nan_among_strings_is_missing(container):
+    assert measure.nc1([-3, -1, 1, 3], container(["n", "n", "b", "b"])) == 0.25
+    with pytest.raises(InputError, match="none missing"):
+        measure.nc1(range(6), container(["a", "a", "b", "b", np.nan, np.nan]))

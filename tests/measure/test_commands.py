@@ -8,6 +8,7 @@ from collapsetheory import DUFM, measure, srg
 from collapsetheory.cli import main
 
 from . import definitions
+from .test_rounding import low_rank
 
 X, LABELS = definitions.clusters(sizes=[9, 12, 14], K=3, d=4)
 X = X.round(5)
@@ -77,12 +78,12 @@ def test_labels_in_their_own_file(delimiter, header, labels, run, tmp_path):
 
 
 def test_numpy_files(run):
-    for name, array in {"x": X, "y": NAMES, "w": X[:3], "b": X[3, :3]}.items():
+    for name, array in {"x": X, "y": LABELS.astype(str), "w": X[:3], "b": X[3, :3]}.items():
         np.save(name, array)
     np.savez("all", x=X, other=X**2, labels=LABELS)
     assert run("measure all.npz --layers x") == expected()
     printed = run("measure x.npy --labels y.npy --weight w.npy --bias b.npy --p 0.5")
-    assert printed == expected(NAMES, weight=X[:3], bias=X[3, :3], p=0.5)
+    assert printed == expected(weight=X[:3], bias=X[3, :3], p=0.5)
 
 
 def test_closest_solution(run):
@@ -163,3 +164,29 @@ def test_one_label_too_many_is_not_taken_for_a_header(run, tmp_path):
     np.save("x", X)
     (tmp_path / "y.txt").write_text(text([[name] for name in [*NAMES, "cat"]]), "utf-8")
     assert "got 35 and 36" in run("measure x.npy --labels y.txt", 2)
+
+
+def test_a_classifier_refuses_names(run, tmp_path):
+    (tmp_path / "x.csv").write_text(CLEAN, "utf-8")
+    np.save("w", X[:3])
+    assert "row number" in run("measure x.csv --weight w.npy", 2)
+
+
+@pytest.mark.parametrize("place", [0, 2, 5])
+@pytest.mark.parametrize("step", [1, 11], ids=["in order", "shuffled"])
+def test_a_row_counter_in_any_column(place, step, run, tmp_path):
+    ids = ["sample_id", *(np.arange(35) * step % 35)]
+    rows = [[*r[:place], i, *r[place:]] for i, r in zip(ids, [HEADER, *ROWS], strict=True)]
+    (tmp_path / "x.csv").write_text(text(rows), "utf-8")
+    for command in ("measure", "compare"):
+        assert "add --ignore sample_id" in run(f"{command} x.csv", 2)
+    assert run("measure x.csv --ignore sample_id") == expected()
+
+
+@pytest.mark.parametrize("style", ["%.18e", "%s"], ids=["numpy", "pandas"])
+def test_float32_keeps_its_type_through_text(style, run):
+    H, labels = low_rank()
+    np.save("y", labels)
+    np.save("x", np.float32(H))
+    np.savetxt("x.csv", np.float32(H), style, ",")
+    assert run("measure x.csv --labels y.npy") == run("measure x.npy --labels y.npy")

@@ -245,3 +245,56 @@ def test_a_model_on_a_gpu():
     assert found[3] == approx(expected[3])
     assert np.diag(measure.model_similarity(model, mlp(), loader(8)).values) == approx(1)
     assert model[0].weight.is_cuda
+
+
+def test_labels_in_digits_choose_the_outputs():
+    labels, model = torch.arange(35) % 12, seeded(lambda: nn.Linear(6, 12))
+    numbers, digits = (
+        measure.model_collapse(model, [(X, y)], ":input")[":input"]
+        for y in (labels, labels.numpy().astype(str))
+    )
+    assert (digits.nc3, digits.nc4) == approx((numbers.nc3, numbers.nc4)) and digits.nc3 > 0
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float32])
+@pytest.mark.parametrize("second_pass", [False, True])
+def test_a_bottleneck_keeps_its_rank(dtype, second_pass):
+    model = seeded(lambda: nn.Sequential(nn.Linear(6, 3, bias=False), nn.Linear(3, 40, bias=False)))
+    labels = torch.arange(35) % 7
+    wide, narrow = (
+        measure.model_collapse(model.to(t), [(X.to(t), labels)], second_pass=second_pass)["1"]
+        for t in (torch.float64, dtype)
+    )
+    assert np.count_nonzero(narrow.singular_values) == 3
+    assert narrow.nc1_pinv == approx(wide.nc1_pinv, rel=0.05)
+
+
+class SequenceFirst(nn.Module):
+    def __init__(self, fixed=None):
+        super().__init__()
+        self.encode, self.back, self.fixed = nn.GRU(1, 4), nn.Identity(), fixed
+
+    def forward(self, x):
+        x = x.reshape(self.fixed or len(x), x.shape[1], 1)
+        return self.back(self.encode(x.transpose(0, 1))[0].transpose(0, 1)).mean(1)
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 6])
+def test_a_sequence_as_long_as_the_batch(size):
+    model, inputs, labels = seeded(SequenceFirst), X[:30, :size], LABELS[:30]
+    batches = list(zip(inputs.split(size), labels.split(size), strict=True))
+    result = measure.model_collapse(model, batches)
+    assert list(result) == ["back"]
+    assert result["back"].nc1 == approx(measure.nc1(model(inputs), labels))
+    assert measure.model_similarity(model, model, batches).rows == ("back",)
+    with pytest.raises(InputError, match="batch_first=True"):
+        measure.model_collapse(model, batches, "encode")
+
+
+def test_square_batches_that_cannot_be_told_apart():
+    square = [(X[:6, :, None], torch.arange(6) % 2)]
+    with pytest.raises(InputError, match="inputs must have their samples on the first axis"):
+        measure.model_collapse(seeded(lambda: nn.GRU(1, 4)), square)
+    with pytest.raises(InputError, match="use a batch size unlike"):
+        measure.model_collapse(seeded(lambda: SequenceFirst(5)), [(X[:5, :5], LABELS[:5])])
+    assert list(measure.model_collapse(seeded(lambda: SequenceFirst(35)), WHOLE)) == ["back"]

@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shlex
 import sys
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -87,11 +88,13 @@ def read_table(
     note += "a header" if has_header else "no header"
     note += "" if labelled is None else f", labels in column {names[labelled]!r}"
     note += "".join(f", column {names[i]!r} left out" for i in sorted(left_out - {labelled}))
-    if len(X) > 9 and len(kept) > 1 and np.all(np.diff(X[:, 0]) == 1):
+    if counters := [names[kept[i]] for i in _counters(X)]:
         raise InputError(
-            f"{path}: column {names[kept[0]]!r} counts the rows, so it cannot be a feature; "
-            f"add --ignore {names[kept[0]]}"
+            f"{path}: column {counters[0]!r} counts the rows, so it cannot be a feature; "
+            f"add --ignore {shlex.join([*ignore, *counters])}"
         )
+    if _printed_from_float32(X):
+        X, note = X.astype(np.float32), f"{note}, float32 values"
     return Table(X, _labels(path, labels) if labels else None, note)
 
 
@@ -141,6 +144,30 @@ def _rows(path: Path, delimiters: str) -> Iterator[Row]:
         raise InputError(
             f"{path} must be .npy, .npz or a text table, and cannot be read as text: {error}"
         ) from None
+
+
+def _counters(X: np.ndarray) -> list[int]:
+    """Columns of consecutive numbers: in order from 10 rows, and in any order from 20."""
+    if len(X) < 10 or X.shape[1] < 2:
+        return []
+    suspects = np.flatnonzero(np.ptp(X, axis=0) == len(X) - 1)
+    columns = X[:, suspects] if len(X) < 20 else np.sort(X[:, suspects], axis=0)
+    return suspects[np.all(np.diff(columns, axis=0) == 1, axis=0)].tolist()
+
+
+@np.errstate(over="ignore")
+def _printed_from_float32(X: np.ndarray) -> bool:
+    """Whether X is float32 in full, as numpy writes it, or in its shortest digits, as pandas does.
+
+    The measures need the type to tell rounding from signal. Short decimals prove nothing.
+    """
+    rows = X[:: max(len(X) // 100, 1)]
+    sample = rows[rows != np.round(rows)]
+    sample = sample[:: max(len(sample) // 2000, 1)]
+    if sum(float(f"{value:.7g}") != value for value in sample) < 10:
+        return False
+    shortest = sample.astype(np.float32).astype(str).astype(float)
+    return np.array_equal(shortest, sample) or np.array_equal(X.astype(np.float32), X)
 
 
 def _width(cells: list[str]) -> int:

@@ -26,7 +26,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a file, or an array or column of FILE (default: the one called labels or label)",
     )
     parser.add_argument(
-        "--weight", type=Path, metavar="FILE", help="the last layer's classifier, for NC3 and NC4"
+        "--weight",
+        type=Path,
+        metavar="FILE",
+        help="the last layer's classifier, for NC3 and NC4; the labels must be its row numbers",
     )
     parser.add_argument("--bias", type=Path, metavar="FILE", help="the classifier's bias")
     parser.add_argument(

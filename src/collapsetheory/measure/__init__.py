@@ -14,6 +14,7 @@ from collapsetheory.measure._collapse import (
     nc1,
     nc3,
     nc4,
+    schatten_norm,
 )
 from collapsetheory.measure._input import UndefinedError, UndefinedWarning
 from collapsetheory.measure._models import checkpoint_similarity, model_collapse, model_similarity
@@ -26,7 +27,6 @@ from collapsetheory.measure._similarity import (
     similarity,
     svcca,
 )
-from collapsetheory.theory import schatten_norm
 
 __all__ = [
     "Canonical",

@@ -8,6 +8,7 @@ import numpy as np
 from collapsetheory._errors import InputError
 from collapsetheory.measure import _spectral
 from collapsetheory.measure._input import UndefinedError, same_samples, spans
+from collapsetheory.measure._rounding import DOUBLE, Precision, Rounding, singular_values
 
 MAX_CLASSES = 10_000
 _BLOCK = 2**16  # values converted at a time, so that they stay in the cache
@@ -23,13 +24,16 @@ class _Class:
         self.total = np.zeros_like(self.anchor)
         self.squares = 0.0
         self.count = 0
+        # By feature, in half precision only: the squares, and how many samples equal the first.
+        self.spread: Any = 0.0
+        self.ties: Any = 0
 
 
 class FirstPass:
     """Counts, means and variances by class; with `scatter`, the d × d within-class scatter too."""
 
-    def __init__(self, name: str, *, scatter: bool = False) -> None:
-        self.name = name
+    def __init__(self, name: str, precision: Precision = DOUBLE, *, scatter: bool = False) -> None:
+        self.name, self.precision = name, precision
         self.classes: dict[Any, _Class] = {}
         self.scatter: Any = 0.0 if scatter else None
 
@@ -51,6 +55,9 @@ class FirstPass:
                 block -= sums.anchor
                 sums.total += np.ones(len(block)) @ block
                 sums.squares += float(np.vecdot(block, block).sum())
+                if self.precision.half:
+                    sums.spread += np.einsum("ij,ij->j", block, block)
+                    sums.ties += np.count_nonzero(block == 0, axis=0)
                 if self.scatter is not None:
                     blocks.append(block)
         if blocks:
@@ -86,23 +93,36 @@ class Classes:
             self.within = (sums.scatter - (shifts.T * self.counts) @ shifts) / self.counts.sum()
         # Distances between means below this are rounding errors.
         self.resolution = 16 * EPSILON * np.hypot(np.linalg.norm(anchors), np.sqrt(squares.sum()))
+        self.rounding = None  # of input narrower than float64
+        if sums.precision.half:
+            spread = np.array([c.spread / c.count for c in classes]) - shifts**2
+            ties = np.array([c.ties / c.count for c in classes])
+            self.rounding = Rounding(sums.precision, self.means**2 + spread, ties)
+        elif sums.precision != DOUBLE:
+            spread = self.variances[:, None] / self.means.shape[1]
+            self.rounding = Rounding(sums.precision, self.means**2 + spread)
+
+    def _vanishes(self, M: np.ndarray) -> bool:
+        if np.linalg.norm(M) <= self.resolution:
+            return True
+        return self.rounding is not None and self.rounding.explains(M)
 
     def distinct(self) -> np.ndarray:
         """The centred means, unless they all coincide."""
-        if np.linalg.norm(self.centred) <= self.resolution:
+        if self._vanishes(self.centred):
             raise UndefinedError(f"undefined: every class has the same mean in {self.name}")
         return self.centred
 
     def nonzero(self) -> np.ndarray:
         """The means, unless they all vanish."""
-        if np.linalg.norm(self.means) <= self.resolution:
+        if self._vanishes(self.means):
             raise UndefinedError(f"undefined: every class mean is zero in {self.name}")
         return self.means
 
     @cached_property
     def spectrum(self) -> np.ndarray:
         """The K singular values of the uncentred means, zeros included."""
-        s = np.linalg.svd(self.means, compute_uv=False)
+        s = singular_values(self.means, self.rounding)
         return np.pad(s, (0, len(self.means) - len(s)))
 
     @cached_property
@@ -110,7 +130,8 @@ class Classes:
         """Singular values of the centred means, and an orthonormal basis (d × rank) of them."""
         basis, s, _ = np.linalg.svd(self.distinct().T, full_matrices=False)
         noise = max(self.resolution, s[0] * len(s) * EPSILON)
-        rank = int(np.clip(np.sum(s > noise), 1, len(self.means) - 1))
+        most = len(s) if self.rounding is None else self.rounding.rank(self.centred)
+        rank = int(np.clip(np.sum(s[:most] > noise), 1, len(self.means) - 1))
         return s[:rank], np.ascontiguousarray(basis[:, :rank])
 
     def nc1(self) -> float:
@@ -138,8 +159,10 @@ class Classes:
         for i in np.flatnonzero(np.any(gaps <= 1e-4 * norms.max(), axis=1)):  # digits cancelled
             gaps[i] = np.sum((M - M[i]) ** 2, axis=1)
             gaps[i, i] = np.inf
-        if gaps.min() <= self.resolution**2:
-            a, b = self.labels[list(divmod(gaps.argmin(), K))].tolist()
+        pair = list(divmod(gaps.argmin(), K))
+        slack = 0.0 if self.rounding is None else 2 * self.rounding.errors[pair].sum(axis=0)
+        if gaps.min() <= self.resolution**2 or np.all(np.ptp(M[pair], axis=0) <= slack):
+            a, b = self.labels[pair].tolist()
             raise UndefinedError(
                 f"undefined: classes {a!r} and {b!r} have the same mean in {self.name}"
             )
@@ -177,10 +200,15 @@ class Classes:
             raise UndefinedError(f"undefined: the classifier of {self.name} has equal rows")
         return _unit_distance(W - W.mean(axis=0), self.distinct())
 
-    def indexes(self, rows: int) -> bool:
-        """Whether the labels are positions in something with this many rows."""
-        labels = self.labels
-        return bool(labels.dtype.kind in "iu" and labels[0] >= 0 and labels[-1] < rows)
+    def rows(self, count: int) -> list[int] | None:
+        """Each class's row among `count`, if the labels are row numbers or their digits."""
+        labels = self.labels.tolist()
+        if self.labels.dtype.kind in "US" and not all(
+            label.isascii() and label.isdigit() and len(label) < 20 for label in labels
+        ):
+            return None
+        rows = [int(label) for label in labels]
+        return rows if len(set(rows)) == len(rows) and 0 <= min(rows) <= max(rows) < count else None
 
 
 class SecondPass:

@@ -11,13 +11,16 @@ from collapsetheory.measure._closest import Closest, Known
 from collapsetheory.measure._input import (
     Layout,
     UndefinedError,
+    by_name,
     label_vector,
     layer_name,
     matrices,
     matrix,
+    precision_of,
 )
-from collapsetheory.measure._report import Layer, Report
+from collapsetheory.measure._report import Layer, Report, schatten_of
 from collapsetheory.measure._results import Collapse
+from collapsetheory.measure._rounding import DOUBLE, Rounding, singular_values
 from collapsetheory.theory import DUFM
 
 
@@ -109,8 +112,8 @@ def condition_number(X: Any, labels: Any, *, spatial: str | None = None) -> floa
 def nc3(X: Any, labels: Any, weight: Any, *, spatial: str | None = None) -> float:
     """‖W/‖W‖ − M/‖M‖‖ for the classifier W and the class means M, each less its mean row.
 
-    `weight` is outputs × features, as in ``torch.nn.Linear``. With one row for each class, the
-    rows follow the sorted labels. With more, the labels say which rows count.
+    `weight` is outputs × features, as in ``torch.nn.Linear``. Each label must be its class's
+    row number, from 0, as a number or in digits. Rows that no label names do not count.
 
     Examples:
         >>> nc3([[1, 0], [0, 1]], [0, 1], [[2, 0], [0, 2]])
@@ -143,10 +146,21 @@ def effective_rank(X: Any, *, spatial: str | None = None) -> float:
         >>> round(effective_rank([[2, 0], [0, 1]]), 3)
         1.89
     """
-    X = matrix("X", X, Layout(spatial)).astype(float, copy=False)
-    if not X.any():
+    if not (s := _spectrum(X, spatial)).any():
         raise UndefinedError("the effective rank is undefined: X is zero")
-    return float(_spectral.effective_rank_of(np.linalg.svd(X, compute_uv=False)))
+    return float(_spectral.effective_rank_of(s))
+
+
+def schatten_norm(X: Any, p: float, *, spatial: str | None = None) -> float:
+    """(Σ σ_i^p)^(1/p) for the singular values of X, uncentred; a quasi-norm for p < 1.
+
+    Singular values within the rounding of X's type count as zero: a small `p` would magnify them.
+
+    Examples:
+        >>> round(schatten_norm([[1, 0], [0, 4]], 0.5), 12)
+        9.0
+    """
+    return schatten_of(_spectrum(X, spatial), p)
 
 
 def closest_solution(
@@ -202,9 +216,12 @@ def collapse(
         (0.25, 1)
     """
     report = Report(Layout(spatial, channel_axis), p, tolerance, problem)
+    features = by_name("features", features)
     named, labels = matrices("features", features, report.layout), label_vector(labels)
     layers = {
-        name: Layer(Classes(FirstPass(layer_name(name)).add(X, labels)))
+        name: Layer(
+            Classes(FirstPass(layer_name(name), precision_of(features[name])).add(X, labels))
+        )
         for name, X in named.items()
     }
     logits, last = None, list(named)[-1]
@@ -220,19 +237,32 @@ def collapse(
 
 
 def _labelled(X: Any, labels: Any, spatial: str | None) -> tuple[np.ndarray, np.ndarray, Classes]:
-    X, labels = matrix("X", X, Layout(spatial).with_whole_samples()), label_vector(labels)
-    return X, labels, Classes(FirstPass("X").add(X, labels))
+    rows, labels = matrix("X", X, Layout(spatial).with_whole_samples()), label_vector(labels)
+    return rows, labels, Classes(FirstPass("X", precision_of(X)).add(rows, labels))
+
+
+def _spectrum(X: Any, spatial: str | None) -> np.ndarray:
+    rows, precision = matrix("X", X, Layout(spatial)).astype(float, copy=False), precision_of(X)
+    return singular_values(rows, None if precision == DOUBLE else Rounding(precision, rows**2))
 
 
 def _classifier(classes: Classes, weight: Any, bias: Any) -> tuple[np.ndarray, np.ndarray]:
     """The weight and the bias of the classes present, in their order."""
     W, (K, d) = matrix("weight", weight).astype(float), classes.means.shape
     b = np.zeros(len(W)) if bias is None else matrix("bias", bias).ravel()
-    if W.shape[1] != d or not (len(W) == K or classes.indexes(len(W))):
+    if W.shape[1] != d or len(W) < K:
         raise InputError(
             f"weight must have {d} columns, as {classes.name} has, and a row for each of the {K} "
-            f"classes (or rows that the labels index), got shape {W.shape}"
+            f"classes, got shape {W.shape}"
         )
     if len(b) != len(W):
         raise InputError(f"bias must have {len(W)} values, one for each output, got {len(b)}")
-    return (W, b) if len(W) == K else (W[classes.labels], b[classes.labels])
+    if (rows := classes.rows(len(W))) is None:
+        names = [repr(label) for label in classes.labels.tolist()]
+        shown = ", ".join(names if K <= 6 else [*names[:3], "...", *names[-2:]])
+        raise InputError(
+            f"with a weight matrix, each label must be its class's row number, from 0 to "
+            f"{len(W) - 1}, got {shown}; replace the labels with the numbers that the classifier "
+            "was trained on (subtract 1 if they count from 1), or leave the weight out"
+        )
+    return W[rows], b[rows]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from collapsetheory._errors import InputError, choice, whole
+from collapsetheory.measure._rounding import DOUBLE, Precision
 
 SPATIAL = ("flatten", "pool", "positions", "first")
 _EXTREME = 1e60  # fourth powers of values from 1/_EXTREME to _EXTREME fit in a float64
@@ -84,6 +85,19 @@ def _array(name: str, value: Any) -> np.ndarray:
         raise InputError(f"{name} must be one rectangular array or tensor: {error}") from None
 
 
+def precision_of(value: Any) -> Precision:
+    """The precision of features that `matrix` accepts, before it widens them."""
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(value, torch.Tensor):
+        info = torch.finfo(value.dtype) if value.is_floating_point() else None
+    else:
+        dtype = np.asarray(value).dtype
+        info = np.finfo(dtype) if dtype.kind == "f" else None
+    return (
+        DOUBLE if info is None or info.bits > 32 else Precision(float(info.eps), float(info.tiny))
+    )
+
+
 def matrix(name: str, value: Any, layout: Layout = PLAIN) -> np.ndarray:
     """Return finite real features as samples × features, without a copy where none is needed."""
     x = _array(name, value)
@@ -111,7 +125,7 @@ def matrix(name: str, value: Any, layout: Layout = PLAIN) -> np.ndarray:
     return layout.rows(name, x)
 
 
-def matrices(name: str, value: Any, layout: Layout) -> dict[str, np.ndarray]:
+def by_name(name: str, value: Any) -> dict[str, Any]:
     """Return named layers from a mapping, a list of arrays or a single array called `name`."""
     if isinstance(value, list | tuple) and all(getattr(x, "ndim", 0) >= 2 for x in value):
         value = dict(enumerate(value))
@@ -119,7 +133,12 @@ def matrices(name: str, value: Any, layout: Layout) -> dict[str, np.ndarray]:
         value = {name: value}
     if not value:
         raise InputError(f"{name} must hold at least one layer, got none")
-    return {str(key): matrix(layer_name(key), x, layout) for key, x in value.items()}
+    return {str(key): x for key, x in value.items()}
+
+
+def matrices(name: str, value: Any, layout: Layout) -> dict[str, np.ndarray]:
+    """Return the layers of `by_name` as matrices."""
+    return {key: matrix(layer_name(key), x, layout) for key, x in by_name(name, value).items()}
 
 
 def layer_name(key: Any) -> str:
@@ -142,6 +161,8 @@ def same_samples(counts: Mapping[str, int], least: int = 1) -> None:
 def label_vector(labels: Any) -> np.ndarray:
     """Return one whole number or string for each sample."""
     y = _array("labels", labels)
+    if y.dtype.kind == "T" or (y.dtype.kind == "U" and not isinstance(labels, np.ndarray)):
+        y = np.asarray(labels, dtype=object)  # numpy turns whatever is among strings into one
     y = y[:, 0] if y.ndim == 2 and y.shape[1] == 1 else y
     if y.ndim != 1:
         raise InputError(
@@ -157,9 +178,14 @@ def label_vector(labels: Any) -> np.ndarray:
                 f"labels must be whole numbers or strings, got {y[bad][0]} at index {bad.argmax()}"
             )
         return y.astype(int)
-    if y.ndim != 1 or y.dtype.kind not in "biuUST":
+    if y.ndim != 1 or y.dtype.kind not in "biuUS":
         raise InputError(
             f"labels must be all whole numbers or all strings, none missing, got dtype {y.dtype}"
+        )
+    if y.dtype.kind in "US" and (bad := y == np.array("nan", y.dtype.kind)).any():
+        raise InputError(
+            f"labels must have none missing, got 'nan' at index {bad.argmax()}; "
+            "drop those samples, or rename the class if it is one"
         )
     return y
 

@@ -69,20 +69,22 @@ def model_collapse(
             for name, X in features.items():
                 if name not in sums:
                     scatter = not second_pass and X.shape[1] <= _WIDEST_SCATTER
-                    sums[name] = FirstPass(layer_name(name), scatter=scatter)
+                    sums[name] = FirstPass(
+                        layer_name(name), reader.precisions[name], scatter=scatter
+                    )
                 sums[name].add(X, labels)
     found = {name: Layer(Classes(sums[name]), second_pass=second_pass) for name in sums}
     classes, head = found[reader.names[0]].classes, reader.classifier
     K = len(classes.labels)
-    classifies = head is not None and head.out_features == K and classes.indexes(K)
+    rows = classes.rows(K) if head is not None and head.out_features == K else None
     for name, module in reader.weights.items():
         found[name].weight = W = matrix("a weight matrix", module.weight).astype(float)
-        if classifies and module is head:
-            found[name].classifier = W
+        if rows and module is head:
+            found[name].classifier = W[rows]
     if second_pass:
         with evaluating(model):
             for features, labels in _labelled(reader, loader, progress):
-                logits = matrix("the model's output", reader.logits) if classifies else None
+                logits = matrix("the model's output", reader.logits)[:, rows] if rows else None
                 for name, X in features.items():
                     found[name].add(X, labels, logits)
     return report.of(found)

@@ -3,7 +3,7 @@
 import copy
 import difflib
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from fnmatch import fnmatchcase
 from functools import partial
@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from collapsetheory._errors import InputError, require
-from collapsetheory.measure._input import Layout, layer_name, matrix
+from collapsetheory.measure._input import Layout, layer_name, matrix, precision_of
+from collapsetheory.measure._rounding import Precision
 
 require("torch", "torch")
 
@@ -21,6 +22,10 @@ from torch import nn  # noqa: E402
 
 _INPUT = ":input"
 _LABEL_KEYS = ("labels", "label", "targets", "target", "y")
+_SEQUENCE_FIRST = (
+    "If the sequence comes first, build the module with batch_first=True, "
+    "or pass its transposed output through an nn.Identity and choose that"
+)
 
 
 class Batch(NamedTuple):
@@ -73,6 +78,7 @@ class Reader:
         weights: For a layer that a `Linear` reads, that module. Found on the first batch.
         classifier: The last `Linear` to run, if the model's output has its shape.
         logits: The model's output on the latest batch, if there is a classifier.
+        precisions: Of each layer, as the model gave it.
     """
 
     def __init__(
@@ -92,6 +98,8 @@ class Reader:
         self.weights: dict[str, nn.Linear] = {}
         self.classifier: nn.Linear | None = None
         self.logits: torch.Tensor | None = None
+        self.precisions: dict[str, Precision] = {}
+        self._trial: _Trial | None = None
         self._seen: dict[str, np.ndarray | None] = {}
         self._skipped: set[str] = set()  # in a last batch of one, these can look like samples
         self._widths: dict[str, int] = {}
@@ -108,17 +116,15 @@ class Reader:
                 "a batch must hold a tensor of inputs, got none; pass a DataLoader, not a Dataset"
             )
         self._seen, self._size, self._mask = {}, len(sample), kwargs.get("attention_mask")
-        with ExitStack() as hooks:
-            for name, module in self.modules.items():
-                if name.endswith(_INPUT):
-                    keep = partial(self._keep_input, name)
-                    hooks.enter_context(module.register_forward_pre_hook(keep, with_kwargs=True))
-                else:
-                    hooks.enter_context(module.register_forward_hook(partial(self._keep, name)))
+        if not self.names:
+            self._trial = _Trial(self.model, self.modules, Batch(args, kwargs, None), self._size)
+        with _watching(self.modules, self._keep) as hooks:
             for module in () if self.names else self.model.modules():
                 if isinstance(module, nn.Linear):
                     hooks.enter_context(module.register_forward_pre_hook(self._trace))
             self.logits = _first_tensor(self.model(*args, **kwargs))
+        if not self.names and self._trial is not None:
+            self._trial.check_inputs(self.logits)
         head = self.classifier
         if head is None or getattr(self.logits, "shape", ()) != (self._size, head.out_features):
             self.classifier = self.logits = None
@@ -128,25 +134,27 @@ class Reader:
         """A copy, since a model may overwrite its input."""
         return value.to(self.device, copy=True) if isinstance(value, torch.Tensor) else value
 
-    def _keep_input(self, name: str, module: nn.Module, args: Any, kwargs: Any) -> None:
-        self._keep(name, module, None, [args, kwargs])
-
-    def _keep(self, name: str, module: nn.Module, args: Any, output: Any) -> None:
-        keys = itertools.chain([name], (f"{name}#{call}" for call in itertools.count(2)))
-        key, x = next(key for key in keys if key not in self._seen), _first_tensor(output)
+    def _keep(self, name: str, x: torch.Tensor | None) -> None:
+        key, trial = _next_key(name, self._seen), None if self.names else self._trial
         if key in self._skipped:
             self._seen[key] = None
-        elif x is None or x.is_nested or x.shape[:1] != (self._size,):
+        elif (
+            x is None
+            or x.is_nested
+            or x.shape[:1] != (self._size,)
+            or (trial is not None and not trial.follows_samples(key, x))
+        ):
             self._seen[key] = None
             self._skipped.add(key)
             if name in self.required:
                 got = "no dense tensor" if x is None or x.is_nested else f"shape {tuple(x.shape)}"
                 raise InputError(
                     f"{layer_name(key)} must give a tensor with the batch's {self._size} samples "
-                    f"on its first axis, got {got}"
+                    f"on its first axis, got {got}, where they are not. {_SEQUENCE_FIRST}"
                 )
         else:
             self._seen[key] = matrix(layer_name(key), self._rows(key, x))
+            self.precisions[key] = precision_of(x)
 
     def _rows(self, key: str, x: torch.Tensor) -> torch.Tensor:
         """Reduce on the device, and copy at once: a later in-place operation may overwrite x."""
@@ -178,7 +186,8 @@ class Reader:
             )
         if not features:
             raise InputError(
-                "none of the chosen layers gave a tensor with samples on its first axis"
+                "none of the chosen layers gave a tensor with samples on its first axis. "
+                + _SEQUENCE_FIRST
             )
         self.names = self.names or list(features)
         if changed := set(features) ^ set(self.names):
@@ -190,6 +199,94 @@ class Reader:
                     f"{X.shape[1]}; for inputs of varying size, use spatial='pool'"
                 )
         return {name: features[name] for name in self.names}
+
+
+class _Trial:
+    """A run on another number of samples: an axis can have the batch's length by coincidence."""
+
+    def __init__(
+        self, model: nn.Module, modules: Mapping[str, nn.Module], batch: Batch, size: int
+    ) -> None:
+        self.size, self.count = size, 3 if size == 2 else 2
+        self.shapes: dict[str, tuple[int, ...]] = {}
+        self.output: torch.Tensor | None = None
+        self.failure: Exception | None = None
+        self.cut_time = False  # a sequence-first module found its sequence cut, not its batch
+        args = [self._cut(value) for value in batch.args]
+        kwargs = {key: self._cut(value) for key, value in batch.kwargs.items()}
+        with _watching(modules, self._keep) as hooks, torch.random.fork_rng(devices=[]):
+            for module in model.modules():
+                if (
+                    isinstance(module, nn.RNNBase | nn.MultiheadAttention)
+                    and not module.batch_first
+                ):
+                    hooks.enter_context(module.register_forward_pre_hook(self._sequence))
+            try:
+                self.output = _first_tensor(model(*args, **kwargs))
+            except Exception as error:  # a fixed batch size; the real run raises any other fault
+                self.failure = error
+
+    def follows_samples(self, key: str, x: torch.Tensor) -> bool:
+        """Whether the first axis of x, which has the batch's length, is that of the samples."""
+        if self.failure is None and key in self.shapes:
+            return self.shapes[key][:1] == (self.count,)
+        if x.ndim > 2 and self.size > 1 and self.size in x.shape[1:]:
+            raise InputError(
+                f"{layer_name(key)} has shape {tuple(x.shape)}, and did not run on {self.count} "
+                "samples to show which axis holds them; use a batch size unlike its other axes"
+            ) from self.failure
+        return True
+
+    def check_inputs(self, output: torch.Tensor | None) -> None:
+        """Raise if cutting the inputs' first axis left the number of samples as it was."""
+        shapes = [x.shape for x in (output, self.output) if x is not None and not x.is_nested]
+        unmoved = len(shapes) == 2 and shapes[0] == shapes[1] and shapes[0][:1] == (self.size,)
+        if unmoved or self.cut_time:
+            raise InputError(
+                "the inputs must have their samples on the first axis, but the model reads them "
+                "from another; transpose inside the model, or build it with batch_first=True"
+            )
+
+    def _cut(self, value: Any) -> Any:
+        if not isinstance(value, torch.Tensor):
+            return value
+        if value.is_nested or value.layout != torch.strided or value.shape[:1] != (self.size,):
+            return value.clone()
+        return value[torch.arange(self.count, device=value.device) % self.size]
+
+    def _keep(self, name: str, x: torch.Tensor | None) -> None:
+        self.shapes[_next_key(name, self.shapes)] = () if x is None or x.is_nested else x.shape
+
+    def _sequence(self, module: nn.Module, args: Any) -> None:
+        if args and getattr(args[0], "ndim", 0) == 3:
+            self.cut_time |= args[0].shape[:2] == (self.count, self.size)
+
+
+@contextmanager
+def _watching(
+    modules: Mapping[str, nn.Module], keep: Callable[[str, torch.Tensor | None], None]
+) -> Iterator[ExitStack]:
+    """Hand each layer's first tensor to `keep`. Further hooks may join the stack."""
+
+    def before(name: str, module: nn.Module, args: Any, kwargs: Any) -> None:
+        keep(name, _first_tensor([args, kwargs]))
+
+    def after(name: str, module: nn.Module, args: Any, output: Any) -> None:
+        keep(name, _first_tensor(output))
+
+    with ExitStack() as hooks:
+        for name, module in modules.items():
+            if name.endswith(_INPUT):
+                hook = module.register_forward_pre_hook(partial(before, name), with_kwargs=True)
+            else:
+                hook = module.register_forward_hook(partial(after, name))
+            hooks.enter_context(hook)
+        yield hooks
+
+
+def _next_key(name: str, seen: Container[str]) -> str:
+    keys = itertools.chain([name], (f"{name}#{call}" for call in itertools.count(2)))
+    return next(key for key in keys if key not in seen)
 
 
 @contextmanager

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _VIEWS = {"neither": "#000000", "first view": COLOURS[0], "second": COLOURS[4], "both": "#CDEBDD"}
+_ENOUGH_MISSES = 5
+_NO_BAR = f"no interval: under {_ENOUGH_MISSES} miss a view"
 
 
 def learned_views(result: Result) -> Figure:
@@ -83,7 +85,16 @@ def _points(
     colour: str = COLOURS[0],
     marker: str = "o",
 ) -> None:
-    means = np.array([values.mean() for values in errors.values()])
-    spans = [rate_interval(values, result.setting.single_view_tests) for values in errors.values()]
-    bars = np.abs(np.transpose(spans) - means)
-    axes.errorbar(list(errors), means, bars, fmt=marker, color=colour, markersize=4, label=label)
+    """Errors come a view at a time, so their spread is known only if several models miss one."""
+    half_a_view = 0.25 / result.setting.classes
+    style: dict[str, Any] = {"marker": marker, "color": colour, "markersize": 4, "linestyle": ""}
+    axes.plot([], [], label=label, **style)
+    for x, values in errors.items():
+        mean = values.mean()
+        if np.count_nonzero(values > half_a_view) >= _ENOUGH_MISSES:
+            low, high = rate_interval(values, result.setting.single_view_tests)
+            axes.errorbar(x, mean, [[mean - low], [high - mean]], **style)
+        else:
+            axes.plot(x, mean, markerfacecolor="white", **style)
+            if _NO_BAR not in axes.get_legend_handles_labels()[1]:
+                axes.plot([], [], "o", color="grey", mfc="white", markersize=4, label=_NO_BAR)
