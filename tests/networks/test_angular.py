@@ -104,3 +104,11 @@ def test_wrong_layouts_are_refused():
     ]:
         with pytest.raises(InputError, match=message):
             call()
+
+
+def test_logits_are_not_taken_for_a_target():
+    logits, labels = torch.randn(64, 100), torch.arange(64)
+    for wrong in (logits, logits.relu(), logits.log_softmax(1)):
+        with pytest.raises(InputError, match="probabilities"):
+            distillation_loss(logits, labels, wrong)
+    assert distillation_loss(logits, labels, logits.bfloat16().softmax(1)) > 0

@@ -8,6 +8,7 @@ from scipy import stats
 
 from collapsetheory._errors import InputError
 from collapsetheory.cli import main
+from collapsetheory.cli.experiment import _parsed
 from collapsetheory.networks import (
     DivergedError,
     LinearNoiseModel,
@@ -124,7 +125,7 @@ def test_the_command_writes_a_table_a_result_and_a_figure(digits, tmp_path, caps
     [
         (["--set", "stepz=1"], "a setting of degradation must be one of 'steps'"),
         (["--set", "steps=many"], "steps must be a whole number"),
-        (["--set", "depths=20"], "depths must be a list"),
+        (["--set", "depths=[]"], "depths must be a list"),
         (["--set", "depths=[21]"], "6n + 2"),
         (["--seeds", "0"], "--seeds must be"),
         (["--seed", "-1"], "seed must be"),
@@ -159,5 +160,34 @@ def test_heads_read_a_view_only_from_features_that_hold_it():
 
 
 def test_the_phase_diagram_shows_every_phase():
-    figure = plot_phases(LinearNoiseModel(batch=8))
+    figure = plot_phases(LinearNoiseModel(batch=16))
     assert set(figure.axes[0].collections[0].get_array().ravel()) == set(Phase)
+
+
+def test_a_tuned_setting_is_listed_and_not_averaged():
+    scores = {"tuned lr": np.array([0.1, 0.4, 0.1]), "score": np.full(3, np.nan)}
+    table = Result(preset("noise"), (0, 1, 2), {"model": scores}, {}).table()
+    assert "0.1, 0.4, 0.1" in table and "±" not in table
+
+
+@pytest.mark.parametrize("name", ["collapse", "degradation", "noise", "distillation"])
+def test_settings_read_back_as_the_report_prints_them(name):
+    settings = preset(name, "paper")
+    changes = {key: _parsed(repr(value), value) for key, value in vars(settings).items()}
+    assert preset(name, **changes) == settings
+
+
+@pytest.mark.parametrize(
+    ("text", "values"), [("8", [8]), ("8,14", [8, 14]), ("[conv]", ["conv"]), ('["a"]', ["a"])]
+)
+def test_a_list_needs_no_brackets_or_quotes(text, values):
+    assert _parsed(text, ()) == values
+
+
+def test_small_singular_values_are_drawn_as_they_are(mnist):
+    settings = preset("collapse", steps=1, depth=8, width=2, per_class=2)
+    result = run_experiment(settings, mnist, seeds=[0])
+    spectrum = result.curves["DUFM-like, H1"]["spectrum"][0]
+    spectrum[-1] = 1e-6 * spectrum[0]
+    drawn = plot_experiment(result).axes[3].lines[0].get_ydata()
+    assert drawn == pytest.approx(spectrum / spectrum[0])

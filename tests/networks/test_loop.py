@@ -136,3 +136,31 @@ def test_each_device_and_precision_learns_and_resumes(device, mixed_precision, t
     for model in (deepcopy(first), first):
         fit(model, (images, labels), schedule, device=device, checkpoints=tmp_path)
         assert accuracy(outputs(model, images.to(device)), labels.to(device)) > 90
+
+
+def test_an_edited_forward_does_not_get_the_old_checkpoint(data, tmp_path):
+    class Network(nn.Linear):
+        def forward(self, images):
+            return self.activation(super().forward(images.flatten(1)))
+
+    model = Network(72, 10)
+    for model.activation in (torch.relu, torch.tanh, torch.relu):
+        assert torch.equal(trained(model, data, checkpoints=tmp_path)[0], trained(model, data)[0])
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_naming_a_checkpoint_leaves_batchnorm_alone(model, data, tmp_path):
+    assert torch.equal(trained(model, data, checkpoints=tmp_path)[0], trained(model, data)[0])
+
+
+def test_arrays_are_refused(model, data):
+    with pytest.raises(InputError, match="as_tensor"):
+        trained(model, [tensor.numpy() for tensor in data])
+
+
+def test_accuracy_neither_broadcasts_nor_scores_nan():
+    logits, labels = torch.eye(3), torch.arange(3)
+    for wrong in (labels[:, None], torch.eye(3), labels[:1]):
+        with pytest.raises(InputError, match="class numbers"):
+            accuracy(logits, wrong)
+    assert np.isnan(accuracy(logits * torch.nan, labels))

@@ -162,3 +162,29 @@ def test_fgsm_follows_the_losss_gradient_even_where_it_underflows(model, batch):
     assert torch.equal(fgsm(model, images, labels, 0.1), images + 0.1 * gradient.sign())
     certain = torch.tensor([[200.0, 0.0]])
     assert fgsm(nn.Identity(), certain, torch.tensor([0]), 1).tolist() == [[199, 1]]
+
+
+def test_the_series_passes_through_attention():
+    attention = nn.TransformerEncoderLayer(4, 2, 8, activation="gelu", batch_first=True)
+    model = nn.Sequential(nn.Linear(4, 4), attention, nn.Flatten(), nn.Linear(12, 3))
+    inputs, labels = torch.randn(6, 3, 4).double(), torch.arange(6) % 3
+    node, noise = attach_noise(model.double(), "0", 1.0, inputs), 1e-3 * torch.randn(6).double()
+    terms = loss_expansion(model, inputs, labels, noise.numpy())
+    with node.held(noise):
+        true = cross_entropy(model.eval()(inputs), labels).item()
+    assert true - terms[:2].sum() == pytest.approx(terms[2], rel=0.05, abs=0)
+
+
+def test_an_example_or_noise_without_a_row_for_each_sample_is_refused(model, batch):
+    for layer, example in ((model[0], batch[0][0]), (model[3], torch.zeros(12).double())):
+        with pytest.raises(InputError, match="must be a batch"):
+            attach_noise(layer, "", 1.0, example)
+    node = attach_noise(model, "0", 1.0, batch[0])
+    with node.held(torch.ones(1)), pytest.raises(InputError, match=r"shape \(16,\)"):
+        model(batch[0])
+
+
+@pytest.mark.parametrize("changes", [{"batch": 1}, {"v": 0.001}])
+def test_the_formulas_warn_outside_their_assumptions(changes):
+    with pytest.warns(RuntimeWarning, match="simulated_boundaries"):
+        LinearNoiseModel(**changes).boundaries()

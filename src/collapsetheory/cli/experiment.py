@@ -29,7 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=VALUE",
-        help="change a setting, such as steps=200, dataset=mnist or depths=[20,110]; repeatable",
+        help="change a setting, such as steps=200, dataset=mnist or depths=20,110; repeatable",
     )
     add_seed(parser)
     parser.add_argument("--seeds", type=int, default=3, help="how many (default: %(default)s)")
@@ -43,7 +43,9 @@ def run(args: argparse.Namespace) -> None:
     from collapsetheory.plots.networks import plot_experiment
     from collapsetheory.sweep import sweep
 
-    settings = networks.preset(args.experiment, args.preset, **dict(args.set))
+    defaults = networks.preset(args.experiment, args.preset)
+    changes = {name: _parsed(text, getattr(defaults, name, None)) for name, text in args.set}
+    settings = networks.preset(args.experiment, args.preset, **changes)
     seeds = range(args.seed, args.seed + whole("--seeds", args.seeds, 1, 10_000))
     out = output_folder(args.out)
 
@@ -71,14 +73,22 @@ def run(args: argparse.Namespace) -> None:
     print(f"{report}\nwrote {stem}.md, .npz, .png and .pdf")
 
 
-def _setting(text: str) -> tuple[str, Any]:
+def _setting(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"must be NAME=VALUE, such as steps=200, got {text!r}")
+    return name, value
+
+
+def _parsed(text: str, default: Any = None) -> Any:
+    """Read a value in JSON's or Python's spelling. A list needs no brackets, a word no quotes."""
+    text = text.strip()
+    if isinstance(default, tuple):
+        return [_parsed(part) for part in text.strip("[]()").split(",") if part.strip()]
     try:
-        return name, json.loads(value)
+        return json.loads({"None": "null", "True": "true", "False": "false"}.get(text, text))
     except ValueError:
-        return name, value
+        return text.strip("'")
 
 
 class _Here(Executor):

@@ -11,6 +11,7 @@ from collapsetheory._errors import InputError, number, positive, whole
 # The mean cosine between V views falls by at most 2V/(V − 1) ≤ 4 for each unit of cosine with the
 # teacher that they give up, so a steeper hinge holds the margin exactly.
 _HINGE_SLOPE = 5.0
+_SUM_TOLERANCE = 0.02  # bfloat16 rounds a sum of probabilities by up to about 0.01
 
 
 class ViewHeads(nn.Module):
@@ -132,7 +133,10 @@ def soft_target(logits: Tensor, temperature: float = 4.0) -> Tensor:
 def angular_target(
     heads: ViewHeads, features: Tensor, logits: Tensor, temperature: float = 4.0
 ) -> Tensor:
-    """Return Angular-KD's target, (B, K): the `soft_target` of the teacher and its views."""
+    """Return Angular-KD's target, (B, K): the `soft_target` of the teacher and its views.
+
+    The heads run in their current mode. Call ``heads.eval()`` first for a target without dropout.
+    """
     with torch.no_grad():
         return soft_target(torch.cat([logits[None], heads(features)[1]]), temperature)
 
@@ -163,6 +167,11 @@ def distillation_loss(
     """
     if target.shape != logits.shape:
         raise InputError(f"target must be {tuple(logits.shape)}, got {tuple(target.shape)}")
+    if ((target < 0) | ((target.sum(-1, keepdim=True) - 1).abs() > _SUM_TOLERANCE)).any():
+        raise InputError(
+            "target must hold probabilities, with rows that sum to 1; "
+            "for a teacher's logits, pass soft_target(logits[None], temperature)"
+        )
     weight, temperature = number("weight", weight, 0, 1), positive("temperature", temperature)
     softened = (logits / temperature).log_softmax(1)
     divergence = functional.kl_div(softened, target.detach(), reduction="batchmean")

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from collapsetheory._errors import InputError, whole
 from collapsetheory.networks._noise import NoiseNode
@@ -86,10 +87,17 @@ def loss_expansion(
     nodes = [module for module in model.modules() if isinstance(module, NoiseNode)]
     if len(nodes) != 1:
         raise InputError(f"the model must have one noise node (attach_noise), got {len(nodes)}")
+    weight = nodes[0].weight
+    noise = torch.as_tensor(noise, dtype=weight.dtype, device=weight.device)
     if noise.shape != inputs.shape[:1]:
         raise InputError(f"noise must have shape ({len(inputs)},), got {tuple(noise.shape)}")
-    t = nodes[0].weight.new_zeros((), requires_grad=True)
-    with torch.enable_grad(), in_mode(model, training=False), nodes[0].held(t * noise.to(t)):
+    t = weight.new_zeros((), requires_grad=True)
+    with (
+        torch.enable_grad(),
+        sdpa_kernel(SDPBackend.MATH),  # the fused attention kernels have no second derivative
+        in_mode(model, training=False),
+        nodes[0].held(t * noise),
+    ):
         terms = [loss(model(inputs), targets)]
         if terms[0].ndim:
             raise InputError(f"loss must return one number, got shape {tuple(terms[0].shape)}")

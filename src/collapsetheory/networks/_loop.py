@@ -120,7 +120,8 @@ def fit(
         checkpoints: A folder. The same call resumes from it, and on the CPU gives exactly the
             weights of an unbroken run. A checkpoint is named by the model's description and first
             weights, the tensors, the schedule, the seed, the kind of device and `key`.
-        key: With `checkpoints` and your own `loss` or `watch`, text that changes when they do.
+        key: Text that changes when the code of the model, `loss` or `watch` does. Checkpoints need
+            it with your own `loss` or `watch`. Without it, the model's first outputs stand in.
         progress: Show a progress bar.
 
     Returns:
@@ -136,6 +137,11 @@ def fit(
         100.0
     """
     device, seed = choose_device(device), whole("seed", seed, 0)
+    if isinstance(tensors, Tensor) or not all(isinstance(tensor, Tensor) for tensor in tensors):
+        raise InputError(
+            "tensors must be a tuple of torch tensors, such as (inputs, labels); "
+            "convert arrays with torch.as_tensor"
+        )
     lengths = [len(tensor) for tensor in tensors]
     if len(set(lengths)) != 1 or not lengths[0]:
         raise InputError(f"tensors must have one row for each sample, got lengths {lengths}")
@@ -151,6 +157,8 @@ def fit(
             raise InputError("checkpoints with your own loss or watch need a key that names them")
         trained = [weight.requires_grad for weight in model.parameters()]
         described = [repr(model), trained, asdict(schedule), seed, device.type, key]
+        if not key:
+            described.append(_behaviour(model, tensors[0][: schedule.batch], state))
         path = output_folder(checkpoints) / f"{digest(described, [*state, *tensors])}.npz"
     first, rows = _resume(path, state)
 
@@ -189,6 +197,19 @@ def fit(
                 saved = time.monotonic()
     model.zero_grad()
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+
+
+def _behaviour(model: nn.Module, inputs: Tensor, state: Sequence[Tensor]) -> str:
+    """Sum up what `forward` computes, which `repr` does not show, and leave `state` as it was.
+
+    Five digits tell an edited model apart, and seldom depend on the number of threads.
+    """
+    before = [tensor.clone() for tensor in state]
+    with torch.no_grad(), in_mode(model, training=True), seeded(0, inputs.device):
+        size = model(inputs).double().norm().item()
+        for tensor, kept in zip(state, before, strict=True):
+            tensor.copy_(kept)
+    return f"{size:.5g}"
 
 
 def _resume(path: Path | None, state: Sequence[Tensor]) -> tuple[int, list[dict[str, float]]]:
@@ -242,5 +263,15 @@ def outputs(model: nn.Module, inputs: Tensor) -> Tensor:
 
 
 def accuracy(logits: Tensor, labels: Tensor) -> float:
-    """Return the percentage of rows whose largest logit is the label's."""
+    """Return the percentage of rows whose largest logit is the label's, or NaN if a logit is NaN.
+
+    The logits are (B, K), and the labels are class numbers, (B,).
+    """
+    if logits.ndim != 2 or labels.shape != logits.shape[:1] or not len(labels):
+        raise InputError(
+            "logits must be (B, K) and labels class numbers (B,), with B ≥ 1, "
+            f"got {tuple(logits.shape)} and {tuple(labels.shape)}"
+        )
+    if logits.isnan().any():
+        return math.nan
     return 100 * int((logits.argmax(1) == labels).sum()) / len(labels)

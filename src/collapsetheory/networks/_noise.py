@@ -58,6 +58,11 @@ class NoiseNode(nn.Module):
         noise = self._held
         if noise is None:
             noise = inputs.new_empty(len(inputs)).normal_(0, self.sigma)
+        elif noise.shape != inputs.shape[:1]:
+            raise InputError(
+                f"noise must have shape ({len(inputs)},), one number for each row of the node's "
+                f"input {tuple(inputs.shape)}, got {tuple(noise.shape)}"
+            )
         return inputs + noise.reshape(-1, *[1] * (inputs.ndim - 1)) * self.weight
 
     @contextmanager
@@ -121,6 +126,10 @@ def attach_noise(model: nn.Module, layer: str, sigma: float, example: Tensor) ->
         raise InputError(f"the model never calls layer {layer!r}; choose a layer that it calls")
     dense = isinstance(module, nn.Linear)
     weight = module.weight
+    if len(shapes[0]) < weight.ndim - 1:
+        raise InputError(
+            f"example must be a batch, got shape {tuple(example.shape)}; pass example[None]"
+        )
     node = NoiseNode(
         len(weight) if dense else shapes[0], sigma, shapes[0][-1] ** -0.5 if dense else None
     )

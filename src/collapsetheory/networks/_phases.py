@@ -1,6 +1,7 @@
 """The four phases of a linear model with a noise node."""
 
 import math
+import warnings
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -11,6 +12,9 @@ from numpy.typing import ArrayLike
 from collapsetheory._errors import InputError, number, positive, whole
 
 _BLOWN_UP = 1e12
+# Beyond either of these, a simulated boundary can lie over 10% from its formula.
+_LEAST_BATCH = 16
+_LEAST_GAP = 5
 
 
 class Phase(IntEnum):
@@ -70,14 +74,24 @@ class LinearNoiseModel:
     def boundaries(self) -> Boundaries:
         """Return σ_x|r/(av)|/√B with r = au − M, √(2/(η max(a², v²))) and √(4/(η(a² + v²))).
 
-        They assume a large batch, and that the first lies far below the others.
+        They assume a large batch, and that the first lies far below the others; otherwise a
+        RuntimeWarning says so. They describe the first steps. Fitting the target can later grow
+        the weights, and bring a catapult or divergence at a smaller σ, which `simulate` shows.
         """
         a, v = abs(self.a), abs(self.v)
-        return Boundaries(
+        found = Boundaries(
             self.input_std * abs(self.a * self.u - self.M) / (a * v * math.sqrt(self.batch)),
             math.sqrt(2 / self.lr) / max(a, v),
             math.sqrt(4 / self.lr) / math.hypot(a, v),
         )
+        if self.batch < _LEAST_BATCH or _LEAST_GAP * found.decay > found.catapult:
+            warnings.warn(
+                f"the formulas need a batch of at least {_LEAST_BATCH}, and a catapult boundary at "
+                f"least {_LEAST_GAP} times the decay boundary; use simulated_boundaries()",
+                RuntimeWarning,
+                stacklevel=2,
+            )
+        return found
 
     def simulate(
         self, sigmas: ArrayLike, *, steps: int = 60, runs: int = 400, seed: int = 0

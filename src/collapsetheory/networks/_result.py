@@ -28,10 +28,13 @@ class Result:
     curves: dict[str, dict[str, np.ndarray]]
 
     def table(self) -> str:
-        """Return the scores as Markdown tables: means, ± half a 95% Student interval."""
+        """Return the scores as Markdown tables: means, ± half a 95% Student interval.
+
+        A tuned setting is listed by seed, since its mean is a value that was never tried.
+        """
         tables: dict[str, list[dict[str, str]]] = {}  # rows with one first measure share a table
         for model, scores in self.scores.items():
-            row = {"model": model, **{name: _cell(values) for name, values in scores.items()}}
+            row = {"model": model, **{name: _cell(name, values) for name, values in scores.items()}}
             tables.setdefault(next(iter(scores)), []).append(row)
         return "\n\n".join(
             tabulate(rows, "keys", tablefmt="github", disable_numparse=True)
@@ -53,6 +56,9 @@ def half_interval(values: np.ndarray) -> np.ndarray:
     return stdtrit(count - 1, 0.975) * values.std(0, ddof=1) / np.sqrt(count)
 
 
-def _cell(values: np.ndarray) -> str:
-    mean = f"{values.mean():.4g}"
-    return mean if np.all(values == values[0]) else f"{mean} ± {half_interval(values):.2g}"
+def _cell(measure: str, values: np.ndarray) -> str:
+    if len(np.unique(values)) == 1:
+        return f"{values[0]:.4g}"
+    if measure.startswith("tuned"):
+        return ", ".join(f"{value:g}" for value in values)
+    return f"{values.mean():.4g} ± {half_interval(values):.2g}"

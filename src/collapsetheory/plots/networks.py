@@ -95,11 +95,13 @@ def _collapse(result: Result, settings: Any) -> Figure:
             spectrum = result.curves[f"{regime}, {name}"]["spectrum"][0]
             style = "o-" if name.startswith("Z") else ".:"
             shade = COLOURS[(k + 1) // 2 % len(COLOURS)]
-            relative = np.maximum(spectrum / (spectrum[0] or 1), 1e-5)
-            axes.semilogy(range(1, 11), relative, style, color=shade, label=name, markersize=4)
+            relative = spectrum / (spectrum[0] or 1)
+            indices = range(1, len(relative) + 1)
+            axes.plot(indices, relative, style, color=shade, label=name, markersize=4)
         axes.axhline(settings.rank_tolerance, color="grey", linewidth=0.8, label="rank tolerance")
         axes.set_title(f"{regime}, seed {result.seeds[0]}", fontsize="medium")
-        axes.set(xlabel="index", ylabel="singular value / largest", ylim=(8e-6, 1.5))
+        axes.set(xlabel="index", ylabel="singular value / largest", ylim=(1e-7, 1.5))
+        axes.set_yscale("log")
     dnc1.set(xlabel="layer", ylabel="DNC1", yscale="log")
     rank.set(xlabel="layer", ylabel="rank of the class means", ylim=(0, 10.5))
     loss.legend(**_SMALL)
