@@ -12,5 +12,5 @@ PREDICTION = _local.PREDICTION
 def measure():
     return _local.outcome(
         ct.srg,
-        "It is one at K = 10. The objective falls to first order at K = 6, and to second at K = 15.",
+        "It is one at K = 10. The objective falls to first order at K = 6 and second at K = 15.",
     )

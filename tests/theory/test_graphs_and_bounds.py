@@ -35,6 +35,8 @@ def test_the_factorisation_meets_the_schatten_identity(depth, seed):
     total = 3 ** (2 / depth) + 0.2 ** (2 / depth)
     assert sum(np.sum(A**2) for A in factors) == close(depth * total)
     assert ct.schatten_norm(X, 2 / depth) == close(total ** (depth / 2))
+    for dtype in (np.float32, np.float16):
+        assert ct.schatten_norm(X.astype(dtype), 2 / depth) == close(total ** (depth / 2), 0.02)
 
 
 def test_an_optimiser_finds_no_cheaper_factorisation():

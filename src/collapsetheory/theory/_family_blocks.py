@@ -12,7 +12,7 @@ from collapsetheory.theory._schemes import Algebra, Scheme
 from collapsetheory.theory._shapes import srg_shape
 from collapsetheory.theory.graphs import incidence
 
-_MOST_INTERVALS = 48
+_MOST_INTERVALS, _REFINED = 48, 12
 _GRID = np.linspace(0, 1, 9)
 
 
@@ -131,24 +131,24 @@ def best_setting(
             intervals = np.append(1, intervals[near])
         lo, hi = levels[intervals], levels[intervals - 1]
     sums, ones = np.array([x.truncated(int(t)) for t in intervals], dtype=float).transpose(1, 2, 0)
-    flips = np.array(signs)[:, None, None] < 0
-    lo, hi = (np.broadcast_to(end, (len(signs), len(intervals))) for end in (lo, hi))
-    for _ in range(9):
-        c = lo[..., None] + (hi - lo)[..., None] * _GRID
-        offset, values = x.gram[0] - c * x.K, sums[:, None, :, None] - c * ones[:, None, :, None]
-        values[0] -= flips * offset
-        values[1] -= flips * x.gram[1]
+    # One candidate for each interval and sign. Only the most promising are refined.
+    flips, at = np.repeat(np.array(signs) < 0, len(lo)), np.tile(np.arange(len(lo)), len(signs))
+    lo, hi = lo[at], hi[at]
+    for depth in range(9):
+        c = lo[:, None] + (hi - lo)[:, None] * _GRID
+        offset, values = x.gram[0] - c * x.K, sums[:, at, None] - c * ones[:, at, None]
+        values[0] -= flips[:, None] * offset
+        values[1] -= flips[:, None] * x.gram[1]
         lift = np.maximum(x.hidden[0], constant * best_lift(FLOAT, x, offset))
-        values = np.where(np.abs(values) > 1e-11, values, 1e-100)
-        shape = scheme_shape(
-            x._replace(multiplicities=x.multiplicities[:2]), offset, lift, list(values[:2])
-        )
-        cost = product(shape.cost_factors(FLOAT, 3, shallow)) * np.tensordot(counts, values**-2, 1)
-        best = np.take_along_axis(c, cost.argmin(2)[..., None], 2)[..., 0]
-        reach = (hi - lo) / (len(_GRID) - 1)
-        lo, hi = np.maximum(lo, best - reach), np.minimum(hi, best + reach)
-    sign, interval = np.unravel_index(cost.min(2).argmin(), best.shape)
-    found = float(best[sign, interval])
+        trace = np.tensordot(counts, 1 / (values * values + 1e-60), 1)
+        first = x._replace(multiplicities=x.multiplicities[:2])
+        shape = scheme_shape(first, offset, lift, list(np.maximum(np.abs(values[:2]), 1e-30)))
+        cost = product(shape.cost_factors(FLOAT, 3, shallow)) * trace
+        kept = cost.min(1).argsort(kind="stable")[: _REFINED if depth else None]
+        best, reach = c[kept, cost[kept].argmin(1)], (hi - lo)[kept] / (len(_GRID) - 1)
+        lo, hi = np.maximum(lo[kept], best - reach), np.minimum(hi[kept], best + reach)
+        flips, at = flips[kept], at[kept]
+    found = float(best[0])
     found = found if threshold is not None or found in levels else float(f"{found:.6g}")
     lifted = constant and not shallow and best_lift(FLOAT, x, x.gram[0] - found * x.K) > x.hidden[0]
-    return Setting(as_typed(found), signs[sign], bool(lifted))
+    return Setting(as_typed(found), -1 if flips[0] else 1, bool(lifted))

@@ -3,7 +3,7 @@
 In each, the classes are symmetric points with Gram matrix G. Layers 2 to L-1 are a non-negative
 matrix T of low rank, and layer L is ``sign * (G - threshold * J)``. All but `subsets` take:
 
-- `threshold` and `sign` default to those of least cost index.
+- `threshold` and `sign` default to those of least cost index on a refined grid.
 - `constant` lets T gain one constant neuron of the best size, where that helps.
 
 A family with fewer classes than the problem has DNC beside it. From one with more, the last classes
