@@ -84,8 +84,8 @@ def commands(folder):
         changes = [f"--set={name}={value}" for name, value in views(*setting).items()]
         noise = ["experiment", "noise", "--seeds=1", f"--set=steps={setting[-1] // 5}"]
         cases = {
-            f"measure --weight --depth --out, {n:,} × {d}": (
-                ["measure", file, "--weight", weight, "--depth=4"]
+            f"measure --classifier --L --out, {n:,} × {d}": (
+                ["measure", file, "--classifier", weight, "--L=4"]
             ),
             f"compare --method pwcca --out, {n:,} × {d}": ["compare", file, "--method=pwcca"],
             f"multiview, {setting[1]} samples, {setting[-1]} steps": (

@@ -15,9 +15,9 @@ SOURCE = (
 CLAIM = "Each closed form of ct.optimum is the global minimum."
 PREDICTION = (
     "For each model, at 0.9 and 1.1 times each threshold and at a quarter of the lowest, the "
-    "best of 32 runs from random starts is within 1e-6 of it, and no run is more than 1e-12 below."
+    "best of 128 runs from random starts is within 1e-6 of it, and none is over 1e-12 below."
 )
-SEED = 2200
+SEED = 2400
 CE, SIZES = {"loss": "cross-entropy"}, [12, 6, 2]
 MODELS = {
     "orthogonal": ct.DUFM(1, 4, 3),
@@ -33,7 +33,7 @@ MODELS = {
     "narrow deep linear": ct.DUFM(2, 3, SIZES, activation="linear", width=2),
     "deep linear with bias": ct.DUFM(2, 3, 3, activation="linear", bias=True),
 }
-STARTS, SIZES_OF_START = 32, (3.0, 2.0, 1.5, 1.2, 0.9, 0.75, 0.6, 0.4)
+STARTS, SIZES_OF_START = 128, (3.0, 2.0, 1.5, 1.2, 0.9, 0.75, 0.6, 0.4)
 
 
 def gaps(name, model):
@@ -46,14 +46,20 @@ def gaps(name, model):
     decays = [thresholds.min() / 4, *0.9 * thresholds, *1.1 * thresholds]
     problems = [replace(model, weight_decay=x, feature_decay=x) for x in decays]
     width, found = model.width or 16, []
-    for size in SIZES_OF_START:
+    for batch, size in enumerate(SIZES_OF_START):
         zeros = [0 * x for x in ct.train(model, width, steps=0).weights(0)]
         options = {"start": zeros, "perturbation": size / np.sqrt(width)}
         runs = trained(
             f"optimum-{name}-{size}",
             [p for p in problems for _ in range(STARTS // len(SIZES_OF_START))],
-            **{"width": width, "steps": 30_000, "lr": 0.2, "tolerance": 1e-11, "records": 2},
-            seed=SEED,
+            **{
+                "width": width,
+                "steps": 30_000,
+                "lr": 0.05 if size > 1 else 0.2,
+                "tolerance": 1e-11,
+                "records": 2,
+            },
+            seed=SEED + 1000 * batch,
             dtype="float64",
             **options,
         )

@@ -82,14 +82,14 @@ def test_numpy_files(run):
         np.save(name, array)
     np.savez("all", x=X, other=X**2, labels=LABELS)
     assert run("measure all.npz --layers x") == expected()
-    printed = run("measure x.npy --labels y.npy --weight w.npy --bias b.npy --p 0.5")
+    printed = run("measure x.npy --labels y.npy --classifier w.npy --classifier-bias b.npy --p 0.5")
     assert printed == expected(weight=X[:3], bias=X[3, :3], p=0.5)
 
 
 def test_closest_solution(run):
     p = DUFM(L=4, K=10, n=2)
     np.savez("srg", h=p.features(srg(p).weights())[3].T, labels=p.labels)
-    assert "SRG H4" in run("measure srg.npz --depth 4")
+    assert "SRG H4" in run("measure srg.npz --L 4")
 
 
 def test_compare_writes_full_precision_and_no_formulas(run, tmp_path):
@@ -169,7 +169,7 @@ def test_one_label_too_many_is_not_taken_for_a_header(run, tmp_path):
 def test_a_classifier_refuses_names(run, tmp_path):
     (tmp_path / "x.csv").write_text(CLEAN, "utf-8")
     np.save("w", X[:3])
-    assert "row number" in run("measure x.csv --weight w.npy", 2)
+    assert "row number" in run("measure x.csv --classifier w.npy", 2)
 
 
 @pytest.mark.parametrize("place", [0, 2, 5])

@@ -99,7 +99,7 @@ def test_the_script_prints_a_table(tmp_path, capsys, monkeypatch):
     ("option", "message"),
     [
         ("--set=mu", "NAME=VALUE"),
-        ("--set=mu=0,5", "NAME=VALUE"),
+        ("--set=mu=0,5", "mu must be a finite number"),
         ("--set=mu=2", "from 0 to 1"),
         ("--set=name=2", "parameter's name"),
         ("--set=neurons=100000", "fewer models"),

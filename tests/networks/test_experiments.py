@@ -8,7 +8,7 @@ from scipy import stats
 
 from collapsetheory._errors import InputError
 from collapsetheory.cli import main
-from collapsetheory.cli.experiment import _parsed
+from collapsetheory.cli._options import changes
 from collapsetheory.networks import (
     DivergedError,
     LinearNoiseModel,
@@ -173,15 +173,15 @@ def test_a_tuned_setting_is_listed_and_not_averaged():
 @pytest.mark.parametrize("name", ["collapse", "degradation", "noise", "distillation"])
 def test_settings_read_back_as_the_report_prints_them(name):
     settings = preset(name, "paper")
-    changes = {key: _parsed(repr(value), value) for key, value in vars(settings).items()}
-    assert preset(name, **changes) == settings
+    texts = [f"{key}={value!r}" for key, value in vars(settings).items()]
+    assert preset(name, **changes(texts, settings)) == settings
 
 
 @pytest.mark.parametrize(
     ("text", "values"), [("8", [8]), ("8,14", [8, 14]), ("[conv]", ["conv"]), ('["a"]', ["a"])]
 )
 def test_a_list_needs_no_brackets_or_quotes(text, values):
-    assert _parsed(text, ()) == values
+    assert changes([f"depths={text}"], preset("degradation")) == {"depths": values}
 
 
 def test_small_singular_values_are_drawn_as_they_are(mnist):

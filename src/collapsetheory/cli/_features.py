@@ -13,6 +13,7 @@ import numpy as np
 
 from collapsetheory._errors import InputError
 from collapsetheory._files import load_arrays, output_folder, write_text
+from collapsetheory.cli._options import wrote
 from collapsetheory.measure import Collapse, Similarity
 
 _LABEL_ARRAYS = ("labels", "label", "targets", "target", "y")
@@ -98,8 +99,7 @@ def show(result: Collapse | Similarity, folder: Path | None, name: str) -> None:
     text = io.StringIO()
     csv.writer(text).writerows([_inert(cell) for cell in row] for row in result.cells())
     write_text(folder / f"{name}.csv", text.getvalue())
-    save_figure(result.plot(), folder / name)
-    print(f"wrote {folder / name}.csv, .png and .pdf", file=sys.stderr)
+    wrote([folder / f"{name}.csv", *save_figure(result.plot(), folder / name)])
 
 
 def _inert(cell: object) -> object:

@@ -1,7 +1,13 @@
 """Options that mean the same in every command."""
 
 import argparse
+import json
+import sys
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
+
+from collapsetheory._errors import InputError
 
 MAX_VALUES = 10**6
 
@@ -25,6 +31,51 @@ def add_seed(parser: argparse.ArgumentParser) -> None:
 def add_device(parser: argparse.ArgumentParser) -> None:
     """Add ``--device``."""
     parser.add_argument("--device", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
+
+
+def add_quiet(parser: argparse.ArgumentParser) -> None:
+    """Add ``--quiet``."""
+    parser.add_argument("--quiet", action="store_true", help="show no progress")
+
+
+def add_set(parser: argparse.ArgumentParser, examples: str) -> None:
+    """Add ``--set``, which `changes` reads."""
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help=f"change a setting, such as {examples}; repeatable",
+    )
+
+
+def changes(texts: Iterable[str], defaults: Any) -> dict[str, Any]:
+    """Read each NAME=VALUE. A setting that is a tuple in `defaults` takes a list."""
+    found = {}
+    for text in texts:
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not equals:
+            raise InputError(f"--set needs NAME=VALUE, such as steps=200, got {text[:80]!r}")
+        if isinstance(getattr(defaults, name, None), tuple):
+            found[name] = [_value(part) for part in value.strip("[]()").split(",") if part.strip()]
+        else:
+            found[name] = _value(value)
+    return found
+
+
+def _value(text: str) -> Any:
+    """Read a value in JSON's or Python's spelling. A word needs no quotes."""
+    text = text.strip()
+    try:
+        return json.loads({"None": "null", "True": "true", "False": "false"}.get(text, text))
+    except (ValueError, RecursionError):
+        return text.strip("'")
+
+
+def wrote(paths: Iterable[Path]) -> None:
+    """Name the files of one folder on standard error, which leaves standard output to results."""
+    first, *others = paths
+    print(f"Wrote {', '.join(x.name for x in (first, *others))} in {first.parent}", file=sys.stderr)
 
 
 def integers(text: str) -> list[int]:

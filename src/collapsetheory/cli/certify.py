@@ -5,7 +5,7 @@ from pathlib import Path
 
 from collapsetheory._files import output_folder
 from collapsetheory.atlas import best_known, certify, entry
-from collapsetheory.cli._options import add_out
+from collapsetheory.cli._options import add_out, wrote
 from collapsetheory.cli._problem import add_size
 from collapsetheory.cli.verify import statement
 from collapsetheory.theory import DUFM, from_means, from_weights
@@ -30,5 +30,6 @@ def run(args: argparse.Namespace) -> None:
     if yours := bool(args.weights or args.means):
         solution = from_weights(p, args.weights) if args.weights else from_means(p, args.means)
     path = output_folder(args.out) / f"L{p.L}-K{p.K}{'-yours' * yours}.json"
-    print(f"Wrote {path}: {statement(certify(solution, path))}")
+    print(f"Certified: {statement(certify(solution, path))}")
     print(f"The best known cost index is {best.cost_index:.12g}, of {best.origin}.")
+    wrote([path])

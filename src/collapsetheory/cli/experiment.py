@@ -1,7 +1,6 @@
 """``collapsetheory experiment``: one of the four experiments on real images."""
 
 import argparse
-import json
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from pathlib import Path
@@ -9,7 +8,15 @@ from typing import Any
 
 from collapsetheory._errors import whole
 from collapsetheory._files import output_folder, write_text
-from collapsetheory.cli._options import add_device, add_out, add_seed
+from collapsetheory.cli._options import (
+    add_device,
+    add_out,
+    add_quiet,
+    add_seed,
+    add_set,
+    changes,
+    wrote,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,14 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--data", type=Path, metavar="DIR", help="folder of the images (default: download them)"
     )
-    parser.add_argument(
-        "--set",
-        type=_setting,
-        action="append",
-        default=[],
-        metavar="NAME=VALUE",
-        help="change a setting, such as steps=200, dataset=mnist or depths=20,110; repeatable",
-    )
+    add_set(parser, "steps=200, dataset=mnist or depths=20,110")
+    add_quiet(parser)
     add_seed(parser)
     parser.add_argument("--seeds", type=int, default=3, help="how many (default: %(default)s)")
     add_device(parser)
@@ -44,8 +45,7 @@ def run(args: argparse.Namespace) -> None:
     from collapsetheory.sweep import sweep
 
     defaults = networks.preset(args.experiment, args.preset)
-    changes = {name: _parsed(text, getattr(defaults, name, None)) for name, text in args.set}
-    settings = networks.preset(args.experiment, args.preset, **changes)
+    settings = networks.preset(args.experiment, args.preset, **changes(args.set, defaults))
     seeds = range(args.seed, args.seed + whole("--seeds", args.seeds, 1, 10_000))
     out = output_folder(args.out)
 
@@ -59,7 +59,7 @@ def run(args: argparse.Namespace) -> None:
         device=args.device,
         checkpoints=out / "checkpoints",
         runner=one_by_one,
-        progress=True,
+        progress=not args.quiet,
     )
     stem = out / f"{args.experiment}-{args.preset}"
     spread = "; ± is half a 95% interval" if len(seeds) > 1 else ""
@@ -69,26 +69,9 @@ def run(args: argparse.Namespace) -> None:
     )
     result.save(f"{stem}.npz")
     write_text(f"{stem}.md", f"{report}\n`{settings}`\n")
-    save_figure(plot_experiment(result), stem)
-    print(f"{report}\nwrote {stem}.md, .npz, .png and .pdf")
-
-
-def _setting(text: str) -> tuple[str, str]:
-    name, equals, value = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"must be NAME=VALUE, such as steps=200, got {text!r}")
-    return name, value
-
-
-def _parsed(text: str, default: Any = None) -> Any:
-    """Read a value in JSON's or Python's spelling. A list needs no brackets, a word no quotes."""
-    text = text.strip()
-    if isinstance(default, tuple):
-        return [_parsed(part) for part in text.strip("[]()").split(",") if part.strip()]
-    try:
-        return json.loads({"None": "null", "True": "true", "False": "false"}.get(text, text))
-    except ValueError:
-        return text.strip("'")
+    print(report, end="")
+    figures = save_figure(plot_experiment(result), stem)
+    wrote([stem.with_suffix(".md"), stem.with_suffix(".npz"), *figures])
 
 
 class _Here(Executor):

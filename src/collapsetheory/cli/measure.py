@@ -26,21 +26,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a file, or an array or column of FILE (default: the one called labels or label)",
     )
     parser.add_argument(
-        "--weight",
+        "--classifier",
         type=Path,
         metavar="FILE",
-        help="the last layer's classifier, for NC3 and NC4; the labels must be its row numbers",
+        help="the last layer's weights, for NC3 and NC4; the labels must be its row numbers",
     )
-    parser.add_argument("--bias", type=Path, metavar="FILE", help="the classifier's bias")
     parser.add_argument(
-        "--depth",
+        "--classifier-bias", type=Path, metavar="FILE", help="the classifier's bias"
+    )
+    parser.add_argument(
+        "--L",
         type=int,
-        metavar="L",
         help="name the closest known solution with L weight matrices",
     )
     parser.add_argument("--p", type=float, default=1.0, help="Schatten exponent (default: 1)")
     parser.add_argument(
-        "--tolerance", type=float, default=1e-3, help="of the rank, relative (default: 0.001)"
+        "--rank-tolerance", type=float, default=1e-3, help="relative (default: 0.001)"
     )
     add_common(parser, ("flatten", "pool", "first"))
 
@@ -57,17 +58,17 @@ def run(args: argparse.Namespace) -> None:
         got = "none" if args.labels is None else f"no file {args.labels}"
         raise InputError(f"labels are required, got {got}; give --labels a file, array or column")
     problem = None
-    if args.depth is not None:  # a decay so light that every solution is alive
+    if args.L is not None:  # a decay so light that every solution is alive
         K = len(np.unique(labels))
-        problem = DUFM(L=args.depth, K=K, weight_decay=1e-3 / (K * max(args.depth, 1)))
+        problem = DUFM(L=args.L, K=K, weight_decay=1e-3 / (K * max(args.L, 1)))
     result = collapse(
         layers,
         labels,
-        weight=args.weight and read_array(args.weight, args),
-        bias=args.bias and read_array(args.bias, args),
+        weight=args.classifier and read_array(args.classifier, args),
+        bias=args.classifier_bias and read_array(args.classifier_bias, args),
         problem=problem,
         p=args.p,
-        tolerance=args.tolerance,
+        tolerance=args.rank_tolerance,
         spatial=args.spatial,
         channel_axis=args.channel_axis,
     )

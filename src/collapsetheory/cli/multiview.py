@@ -7,9 +7,16 @@ from typing import Any
 
 from tabulate import tabulate
 
-from collapsetheory._errors import InputError
 from collapsetheory._files import output_folder, write_text
-from collapsetheory.cli._options import add_device, add_out, add_seed
+from collapsetheory.cli._options import (
+    add_device,
+    add_out,
+    add_quiet,
+    add_seed,
+    add_set,
+    changes,
+    wrote,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,52 +26,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="quick",
         help="quick has one data seed, full has twelve (default: %(default)s)",
     )
-    parser.add_argument(
-        "--set",
-        action="append",
-        default=[],
-        dest="changes",
-        metavar="NAME=VALUE",
-        help="change a field of the Setting, as in noise_norm=0.8 or 'view_strengths=[1,1.2]'",
-    )
+    add_set(parser, "noise_norm=0.8 or view_strengths=1,1.2")
     parser.add_argument("--json", action="store_true", help="print one JSON object, not a table")
-    parser.add_argument("--quiet", action="store_true", help="show no progress")
+    add_quiet(parser)
     add_seed(parser)
     add_device(parser)
     add_out(parser, "multiview")
 
 
 def run(args: argparse.Namespace) -> None:
-    changes = dict(map(_change, args.changes))
-
     from collapsetheory._figures import save_figure
     from collapsetheory.multiview import Setting, run_experiment
     from collapsetheory.plots import multiview as plots
 
-    setting = Setting.preset(args.preset, **changes)
+    setting = Setting.preset(args.preset, **changes(args.set, Setting.preset(args.preset)))
     folder = output_folder(args.out)
     result = run_experiment(setting, seed=args.seed, device=args.device, progress=not args.quiet)
     summary = result.summary()
     text = json.dumps(summary, indent=1)
     print(text if args.json else _report(summary, list(result.learners)))
-    result.save(folder / "result.npz")
-    write_text(folder / "summary.json", text + "\n")
+    written = [folder / "result.npz", folder / "summary.json"]
+    result.save(written[0])
+    write_text(written[1], text + "\n")
     for plot in (plots.learned_views, plots.ensemble_size, plots.approach_to_limit):
-        save_figure(plot(result), folder / plot.__name__.replace("_", "-"))
+        written += save_figure(plot(result), folder / plot.__name__)
     for problem in summary["problems"].values():
         print(f"outside the regime: {problem}", file=sys.stderr)
-    print(f"wrote the result and three figures to {folder}", file=sys.stderr)
-
-
-def _change(text: str) -> tuple[str, Any]:
-    name, _, value = text.partition("=")
-    try:
-        return name.strip(), json.loads(value)
-    except (ValueError, RecursionError):
-        raise InputError(
-            "--set needs NAME=VALUE, with a number such as 0.5 or a list such as [1,1.2], "
-            f"got {text[:80]!r}"
-        ) from None
+    wrote(written)
 
 
 def _report(summary: dict[str, Any], learners: list[str]) -> str:

@@ -9,7 +9,7 @@ from collapsetheory._errors import InputError
 from collapsetheory._files import output_folder, write_text
 from collapsetheory.atlas import best_map
 from collapsetheory.cli import _map_tables
-from collapsetheory.cli._options import add_out, integers
+from collapsetheory.cli._options import add_out, integers, wrote
 from collapsetheory.cli._problem import add_shared
 from collapsetheory.theory import phase_map
 from collapsetheory.theory._problem import check_decay
@@ -52,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
         (folder / "phase_map.tex").unlink(missing_ok=True)  # it would describe an earlier map
         print("The map is too large for a LaTeX table.")
     written += save_figure(draw(phases, best), folder / "phase_map")
-    print(f"Wrote {', '.join(path.name for path in written)} in {folder}")
+    wrote(written)
     return int(not holds)
 
 

@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 from collapsetheory._figures import save_figure
 from collapsetheory._files import output_folder
-from collapsetheory.cli._options import add_device, add_out, add_seed
+from collapsetheory.cli._options import add_device, add_out, add_quiet, add_seed, wrote
 from collapsetheory.cli._problem import add_problem, problem
 
 _MOST_ROWS = 20
@@ -32,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--no-shortcut", dest="shortcut", action="store_false", help="always keep every sample"
     )
+    add_quiet(parser)
     add_seed(parser)
     add_device(parser)
     add_out(parser, "train")
@@ -48,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
         name: getattr(args, name) for name in (*plain, "perturbation", "tolerance", "shortcut")
     }
     try:
-        runs = ct.train(p, start=start, checkpoint=path, progress=True, **options)
+        runs = ct.train(p, start=start, checkpoint=path, progress=not args.quiet, **options)
     except KeyboardInterrupt:
         print(f"Progress is kept in {path}. The same command resumes it.", file=sys.stderr)
         raise
@@ -78,5 +79,4 @@ def run(args: argparse.Namespace) -> None:
         f"Schatten bound: slack {found.schatten.slack:+.3g}. Its hypothesis {held}: "
         f"earlier ReLUs cut {found.schatten.cut:.2g} of a layer."
     )
-    figures = save_figure(draw(runs), args.out / "training")
-    print(f"Wrote {', '.join(file.name for file in (path, *figures))} in {args.out}")
+    wrote([path, *save_figure(draw(runs), args.out / "training")])

@@ -20,7 +20,7 @@ from collapsetheory.measure._input import (
 )
 from collapsetheory.measure._report import Layer, Report, schatten_of
 from collapsetheory.measure._results import Collapse
-from collapsetheory.measure._rounding import DOUBLE, Rounding, singular_values
+from collapsetheory.measure._rounding import DOUBLE, Rounding, most_rounding, singular_values
 from collapsetheory.theory import DUFM
 
 
@@ -243,7 +243,10 @@ def _labelled(X: Any, labels: Any, spatial: str | None) -> tuple[np.ndarray, np.
 
 def _spectrum(X: Any, spatial: str | None) -> np.ndarray:
     rows, precision = matrix("X", X, Layout(spatial)).astype(float, copy=False), precision_of(X)
-    return singular_values(rows, None if precision == DOUBLE else Rounding(precision, rows**2))
+    s = singular_values(rows, None)
+    if precision == DOUBLE or s[-1] > most_rounding(precision, rows):
+        return s
+    return singular_values(rows, Rounding(precision, rows**2))
 
 
 def _classifier(classes: Classes, weight: Any, bias: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -52,6 +52,12 @@ class Rounding:
         return bool(np.abs(M / self.units).max() <= self.floor) and self.rank(M) == 0
 
 
+def most_rounding(precision: Precision, M: np.ndarray) -> float:
+    """A singular value of the samples M above this is one that `Rounding` would keep."""
+    largest = max(M.max(), -M.min(), precision.tiny)
+    return (2 * _ARITHMETIC + precision.eps / 2) * largest * float(np.sqrt(M.shape).sum())
+
+
 def singular_values(M: np.ndarray, rounding: Rounding | None) -> np.ndarray:
     """The singular values of M, with zeros for those that are rounding."""
     s = np.linalg.svd(M, compute_uv=False)

@@ -86,7 +86,7 @@ class Evolution:
         self.p, self.batch, self.device = p, batch, device
         self.rng = np.random.default_rng([seed, p.L, p.K])
         self.pool: list[_Member] = []
-        highest = min(p.K, round(3 + 6 * np.log(p.K) / max(p.L - 1, 2) ** 1.2))
+        highest = min(p.K, round(3 + 6 * np.log(p.K) / max(p.L - 1, 1.6) ** 1.2))
         self._ranks = np.linspace(max(2, highest // 3), highest, batch).round().astype(int)
 
     def begin(self, starts: Sequence[Factors]) -> None:
