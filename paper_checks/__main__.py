@@ -20,7 +20,8 @@ does not reproduce stays here as failing. A figure after ± is half a 95% interv
 
 `python -m paper_checks` runs them all, `python -m paper_checks 'theorem5_*'` runs some, and
 `--record` writes this page. Long training runs are kept in `paper_checks/.runs`; delete that
-folder to repeat them.
+folder to repeat them. From nothing, all checks take about an hour on one core, and need the `dev`
+and `torch` extras and [Fashion-MNIST](networks.md#data).
 """
 
 

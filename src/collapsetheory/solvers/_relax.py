@@ -9,7 +9,6 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from collapsetheory._torch import replayable
 from collapsetheory.solvers._chain import Chain
 from collapsetheory.solvers._optimisers import updater
 from collapsetheory.theory._surgery import Factors, unit
@@ -68,10 +67,9 @@ def relax(
         chain.gradient.add_(theta, alpha=_NORM**-2)
         update()
 
-    advance = replayable(step, [theta, *state, count])
     for t in range(steps):
         if t % 10 == 0:
             rate.fill_(lr * min(1, (t + 10) / 40) * (1 - t / steps) ** 3)
-        advance()
+        step()
     arrays = [x.double().cpu().numpy() for x in chain.parameters]
     return [list(net) for net in zip(*arrays, strict=True)]
