@@ -6,7 +6,7 @@ from collapsetheory import atlas
 from collapsetheory.plots.atlas import geometries, table
 
 FOLDER = Path(__file__).parent.parent / "docs" / "figures"
-CELLS = [(2, 28), (3, 7), (4, 16), (8, 8), (8, 28)]
+CELLS = [(2, 27), (3, 7), (4, 16), (8, 8), (8, 28)]
 
 if __name__ == "__main__":
     table().savefig(FOLDER / "atlas.png", dpi=130)
