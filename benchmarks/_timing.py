@@ -18,7 +18,10 @@ def seconds(function, repeats=3):
 
 
 def process(*command, repeats=1):
-    """The shortest wall time of a command, and its peak resident memory in MB (Linux)."""
+    """The shortest wall time of a command, and its peak resident memory in MB (Linux).
+
+    The peak is never below this process's own memory at the time of the call.
+    """
     peaks = []
 
     def run():

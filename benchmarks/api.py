@@ -13,13 +13,15 @@ import numpy as np
 from _timing import process, report, seconds
 
 import collapsetheory as ct
-from collapsetheory import families, graphs, solvers
+from collapsetheory import families, graphs
 from collapsetheory.theory import proof, symbolic
 
 CE = {"loss": "cross-entropy"}
 
 
 def functions(folder):
+    from collapsetheory.solvers import compare  # torch would count towards the commands' memory
+
     small, wide, huge = (ct.DUFM(4, K, 1, 1e-9) for K in (12, 990, 10**6))
     sized = {"12 / 10^6 classes": (small, huge), "12 / 990 classes": (small, wide)}
     closed, dense = sized
@@ -41,7 +43,7 @@ def functions(folder):
         ("from_weights", dense, lambda p: ct.from_weights(p, weights[p])),
         ("delete_classes", dense, lambda p: ct.delete_classes(ct.DUFM(4, p.K - 1), ct.srg(p), [0])),
         ("max_margin", dense, lambda p: ct.max_margin(ct.DUFM(1, p.K, range(1, p.K + 1), **CE))),
-        ("compare", dense, lambda p: solvers.compare(p, weights[p])),
+        ("compare", dense, lambda p: compare(p, weights[p])),
     ]
     cases = [(name, size, f, sized[size]) for name, size, f in cases] + [
         (

@@ -103,9 +103,9 @@ def steps():
     rows = []
     for name, (p, width, runs, count) in SIZES.items():
         stacks = starts(p, width, runs)
-        mine = seconds(ours(p, width, runs, count, shortcut=False, records=2), 1) / runs
+        mine = seconds(ours(p, width, runs, count, shortcut=False, records=2), 2) / runs
         loop = seconds(autograd(p, stacks, count), 2 if count < 1000 else 1)
-        scan = seconds(jax_scan(p, stacks, count), 1) / runs
+        scan = seconds(jax_scan(p, stacks, count), 2) / runs
         rows.append((name, 1e6 * mine / count, loop / mine, scan / mine))
     report(["without the shortcut", "µs a run-step", "autograd / ours", "JAX / ours"], rows)
 

@@ -31,7 +31,6 @@ class PhaseMap:
         srg: SRG's loss.
         winner: "srg", "dnc", "zero" (both are the zero solution) or "tie" (equal, and not zero).
         cost_ratio: SRG's least cost index over DNC's.
-        proved: Whether SRG is proved to win at every decay at which DNC is not zero.
     """
 
     L: np.ndarray
@@ -44,7 +43,6 @@ class PhaseMap:
     srg: np.ndarray
     winner: np.ndarray
     cost_ratio: np.ndarray
-    proved: np.ndarray
 
     @property
     def ratio(self) -> np.ndarray:
@@ -55,6 +53,16 @@ class PhaseMap:
     def in_theorem(self) -> np.ndarray:
         """Where Theorem 5, which is about the squared loss, says that SRG wins."""
         return in_theorem(self.L, self.K) & (self.loss == "squared")
+
+    @cached_property
+    def proved(self) -> np.ndarray:
+        """Whether SRG is proved to win at every decay at which DNC is not zero."""
+        # Outside the theorem, interval arithmetic decides. Under cross-entropy that would be most
+        # cells, so there it takes only the close calls: the floats are good to about 1e-14.
+        proved = self.in_theorem if self.loss == "squared" else self.cost_ratio < 1 - CLOSE
+        for cell, p in self.problems(~proved & (self.cost_ratio < 1 + CLOSE)):
+            proved[cell] = any(s.beats_dnc for s in _candidates(p))
+        return proved
 
     @property
     def over_decays(self) -> bool:
@@ -153,17 +161,11 @@ def phase_map(
         srg=srg_loss.reshape(shape),
         winner=winner.reshape(shape),
         cost_ratio=(indices[1] / indices[0]).reshape(shape),
-        proved=np.zeros(shape, dtype=bool),
     )
     for cell, p in result.problems(close.reshape(shape)):
         result.winner[cell] = _decide(p)
     tied = np.isin(result.winner, ("tie", "zero"))
     result.srg[tied] = result.dnc[tied]
-    # Outside the theorem, interval arithmetic decides. Under cross-entropy that would be most
-    # cells, so there it takes only the close calls: the floats are good to about 1e-14.
-    result.proved[:] = result.in_theorem if loss == "squared" else result.cost_ratio < 1 - CLOSE
-    for cell, p in result.problems(~result.proved & (result.cost_ratio < 1 + CLOSE)):
-        result.proved[cell] = any(s.beats_dnc for s in _candidates(p))
     return result
 
 
