@@ -54,7 +54,7 @@ def assert_same(first, second, tolerance=1e-10):
 @pytest.mark.parametrize("optimiser", OPTIMISERS)
 @pytest.mark.parametrize("p", VARIANTS)
 def test_steps_agree_with_autograd(p, optimiser, collapsed):
-    start = ct.train(p, 12, steps=0, seed=3, **DOUBLE).weights(0)
+    start = ct.train(p, 15, steps=0, seed=3, **DOUBLE).weights(0)
     if collapsed:
         start[0] = np.repeat(p.class_means(start[0]), p.class_sizes, axis=1)
     runs = ct.train(p, steps=40, lr=0.02, start=start, optimiser=optimiser, **DOUBLE)

@@ -9,6 +9,7 @@ from collapsetheory.solvers import _shortcut
 from collapsetheory.solvers._model import Evaluation, Model
 from collapsetheory.solvers._optimisers import updater
 from collapsetheory.solvers._runs import Runs, Status
+from collapsetheory.theory._solution import padded
 
 CHECK = 200  # steps between looks at a run
 WINDOW = 6  # checks over which the loss must be flat, which span 1,000 steps
@@ -26,7 +27,8 @@ class Batch:
         def loaded(first: np.ndarray, *rest: np.ndarray) -> list[torch.Tensor]:
             H = first[members]
             H = H if self._columns is None else _shortcut.merged(self.p, H, self._columns)
-            return [torch.as_tensor(x, device=device) for x in (H, *(x[members] for x in rest))]
+            arrays = padded([H, *(x[members] for x in rest)], list(map(_aligned, plan.widths)))
+            return [torch.as_tensor(x, device=device) for x in arrays]
 
         problems = [plan.problems[i] for i in members]
         self.model = model = Model(problems, loaded(*runs.state[0]), self._columns)
@@ -80,7 +82,7 @@ class Batch:
             H, *rest = (x.numpy() for x in self.model.chain.split(flat.cpu()))
             H = H if self._columns is None else _shortcut.expanded(H, self._columns)
             for target, source in zip(arrays, (H, *rest), strict=True):
-                target[self.members] = source
+                target[self.members] = source[:, : target.shape[1], : target.shape[2]]
         self.runs.steps[self.members] = step
 
     def _observe(self, now: Evaluation) -> np.ndarray:
@@ -152,6 +154,12 @@ def column_counts(runs: Runs) -> np.ndarray:
     p = runs.plan.problems[0]
     choices = [runs.collapsed_at >= 0, runs.merged_at >= 0]
     return np.select(choices, [p.K, p.K + runs.strays.shape[1]], p.N)
+
+
+def _aligned(width: int) -> int:
+    """A multiple of 8 just above the width, where products are faster. Dead neurons stay dead."""
+    wider = -(-width // 8) * 8
+    return wider if wider <= 1.1 * width else width
 
 
 def _layout(runs: Runs, members: np.ndarray) -> np.ndarray | None:

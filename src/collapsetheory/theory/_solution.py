@@ -166,10 +166,10 @@ def check_size(entries: int) -> None:
 
 
 def padded(weights: Sequence[np.ndarray], widths: Sequence[int]) -> list[np.ndarray]:
-    """Add dead neurons to ``[H1, W1, ..., WL]`` until layer l has ``widths[l - 1]``."""
-    extra = [0, *(width - len(x) for width, x in zip(widths, weights, strict=False)), 0]
+    """Add dead neurons to ``[H1, W1, ..., WL]``, or stacks of them, up to the given widths."""
+    extra = [0, *(width - x.shape[-2] for width, x in zip(widths, weights, strict=False)), 0]
     matrices = [
-        np.pad(x, ((0, rows), (0, columns))) if rows or columns else x
+        np.pad(x, [(0, 0)] * (x.ndim - 2) + [(0, rows), (0, columns)]) if rows or columns else x
         for x, rows, columns in zip(weights, extra[1:], extra, strict=False)
     ]
     return [*matrices, *weights[len(matrices) :]]
