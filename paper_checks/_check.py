@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from collapsetheory._statistics import half_interval
+
 RUNS = Path(__file__).parent / ".runs"  # finished training runs that several checks share
 
 
@@ -20,7 +22,5 @@ class Outcome(NamedTuple):
 
 def interval(values, digits=3) -> str:
     """The mean of independent values, with its 95% Student interval."""
-    from scipy import stats
-
-    half = stats.sem(values) * stats.t.ppf(0.975, len(values) - 1)
+    half = half_interval(np.asarray(values, dtype=float))
     return f"{np.mean(values):.{digits}f} ± {half:.{digits}f}"

@@ -40,7 +40,7 @@ def best_known(p: DUFM, width: int | None = None) -> Construction:
     """
     if width is not None:
         p = replace(p, width=min(whole("width", width), p.width or width))
-    p.require("best_known", "width", "loss", *["activation"] * (p.L == 1))
+    p.require("best_known", "width", "loss")
     if p.loss != "squared":
         whole("under cross-entropy, L", p.L, 2)
         whole("under cross-entropy, the width", p.width or p.K, p.K)

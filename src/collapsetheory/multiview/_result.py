@@ -4,9 +4,10 @@ from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv, stdtrit
+from scipy.special import betaincinv
 
 from collapsetheory._files import StrPath, load_archive, save_archive
+from collapsetheory._statistics import half_interval
 from collapsetheory.multiview._predictions import implied_rate, lottery_rate
 from collapsetheory.multiview._setting import Setting
 
@@ -158,7 +159,7 @@ def rate_interval(errors: np.ndarray, tests: int) -> list[float]:
     low = betaincinv(wrong, total - wrong + 1, 0.025) if mean > 0 else 0.0
     high = betaincinv(wrong + 1, total - wrong, 0.975) if mean < 1 else 1.0
     units = errors.mean(1) if len(errors) >= _ENOUGH_SEEDS else errors.ravel()
-    if (count := len(units)) > 1:
-        half = stdtrit(count - 1, 0.975) * units.std(ddof=1) / count**0.5
+    if len(units) > 1:
+        half = half_interval(units)
         low, high = min(low, mean - half), max(high, mean + half)
     return [max(float(low), 0.0), min(float(high), 1.0)]

@@ -4,6 +4,7 @@ from collapsetheory._errors import require
 
 require("torch", "torch")
 
+from collapsetheory._statistics import half_interval  # noqa: E402
 from collapsetheory.networks._angular import (  # noqa: E402
     ViewHeads,
     angular_target,
@@ -33,7 +34,7 @@ from collapsetheory.networks._noise import NoiseNode, attach_noise, detach_noise
 from collapsetheory.networks._phases import Boundaries, LinearNoiseModel, Phase  # noqa: E402
 from collapsetheory.networks._presets import preset  # noqa: E402
 from collapsetheory.networks._resnet import resnet  # noqa: E402
-from collapsetheory.networks._result import Result, half_interval  # noqa: E402
+from collapsetheory.networks._result import Result  # noqa: E402
 from collapsetheory.networks._robustness import Robustness, fgsm  # noqa: E402
 from collapsetheory.networks._run import experiment_job, load_result, run_experiment  # noqa: E402
 

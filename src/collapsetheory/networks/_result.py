@@ -6,6 +6,7 @@ import numpy as np
 from tabulate import tabulate
 
 from collapsetheory._files import StrPath, save_archive
+from collapsetheory._statistics import half_interval
 from collapsetheory.networks._experiment import Experiment
 
 FORMAT = ("network experiment", 1)
@@ -44,16 +45,6 @@ class Result:
     def save(self, path: StrPath) -> None:
         """Write everything to a pickle-free .npz file, which `load_result` reads."""
         save_archive(path, *FORMAT, {"experiment": self.settings.name, **asdict(self)})
-
-
-def half_interval(values: np.ndarray) -> np.ndarray:
-    """Return half the 95% Student interval of the mean over the first axis; 0 for one value."""
-    from scipy.special import stdtrit
-
-    count = len(values)
-    if count == 1:
-        return np.zeros(values.shape[1:])
-    return stdtrit(count - 1, 0.975) * values.std(0, ddof=1) / np.sqrt(count)
 
 
 def _cell(measure: str, values: np.ndarray) -> str:

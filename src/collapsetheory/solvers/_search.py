@@ -56,8 +56,7 @@ def search(
     """
     p.require("the search", "width")
     whole("L", p.L, 2, MAX_L), whole("K", p.K, 2, MAX_K)
-    if p.width is not None and p.width < p.K:
-        raise InputError(f"the cost index needs a width of at least K={p.K}, got {p.width}")
+    p.require_width("the search", p.K)
     if not all(isinstance(s, Construction) and s.problem.L > 1 for s in starts):
         raise InputError(f"starts must be constructions with L >= 2, got {starts}")
     known = [*starts, *(closed_forms(p) if families else [])]

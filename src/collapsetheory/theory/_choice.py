@@ -20,10 +20,8 @@ def construct(
     """Return the direct sum with the lowest loss among those that fit the problem's width."""
     p.require(purpose, "width", "loss", *allowed)
     solutions = [scaled(p, blocks) for blocks in candidates]
+    p.require_width(purpose, min(s.width for s in solutions))
     fitting = [s for s in solutions if p.width is None or s.width <= p.width]
-    if not fitting:
-        needed = min(s.width for s in solutions)
-        raise InputError(f"{purpose} needs a width of {needed}, and the problem has {p.width}")
     return min(fitting, key=lambda s: (s.loss, s.cost_index))
 
 

@@ -67,7 +67,7 @@ def optimum(p: DUFM) -> Solution:
 
 def simplex(p: DUFM) -> Separable:
     """Neural collapse under cross-entropy without ReLUs: a simplex in every layer."""
-    _check_width(p, "DNC", p.K - 1)
+    p.require_width("DNC", p.K - 1)
     return Separable(
         p,
         "simplex",
@@ -96,7 +96,7 @@ def paired(p: DUFM) -> Solution:
             "the paired construction needs loss='cross-entropy', activation='linear' and an even "
             f"K, got {p.loss!r}, {p.activation!r} and K={p.K}"
         )
-    _check_width(p, "the paired construction", p.K // 2)
+    p.require_width("the paired construction", p.K // 2)
     return Separable(
         p,
         "paired",
@@ -149,7 +149,7 @@ def max_margin(p: DUFM) -> MaxMargin:
         raise InputError(
             f"the max-margin limit needs L=1 and loss='cross-entropy', got {p.L} and {p.loss!r}"
         )
-    _check_width(p, "the max-margin limit", p.K - 1)
+    p.require_width("the max-margin limit", p.K - 1)
     check_size(2 * p.K**2)
     root = np.sqrt(p.class_sizes)
     left, s, right = np.linalg.svd((np.eye(p.K) - 1 / p.K) * root)
@@ -227,11 +227,6 @@ def _simplex_basis(K: int) -> np.ndarray:
 
 def _symmetric(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return rows.T, rows
-
-
-def _check_width(p: DUFM, purpose: str, needed: int) -> None:
-    if p.width is not None and p.width < needed:
-        raise InputError(f"{purpose} needs a width of {needed}, and the problem has {p.width}")
 
 
 def _summary(p: DUFM) -> str:

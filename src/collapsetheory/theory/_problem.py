@@ -164,6 +164,13 @@ class DUFM:
                 "ct.optimum covers the variants whose optimum is known, and ct.train covers all"
             )
 
+    def require_width(self, purpose: str, needed: int) -> None:
+        """Raise if the problem allows fewer neurons than `needed`."""
+        if self.width is not None and self.width < needed:
+            raise InputError(
+                f"{purpose} needs a width of {needed}, and the problem has {self.width}"
+            )
+
     def objective(self, weights: Sequence[ArrayLike]) -> float:
         """Return F at ``[H1, W1, ..., WL]``, in float64."""
         return sum(self.parts(weights))
