@@ -12,4 +12,5 @@ settings.register_profile("thorough", max_examples=1000, deadline=None)
 settings.load_profile("quick")
 
 if find_spec("torch") is None:
-    collect_ignore_glob = ["*/solvers", "*/multiview", "*/networks", "*torch*.py"]
+    collect_ignore_glob = ["*/solvers", "*/multiview", "*/networks", "*/standin", "*torch*.py"]
+    collect_ignore_glob += ["*/devices.py", "*/replay.py", "*/test_devices.py"]

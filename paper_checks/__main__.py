@@ -7,7 +7,7 @@ from fnmatch import fnmatch
 from importlib import import_module
 from pathlib import Path
 
-from collapsetheory._files import write_text
+from collapsetheory._core.files import write_text
 
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "paper-checks.md"

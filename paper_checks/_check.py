@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from collapsetheory._statistics import half_interval
+from collapsetheory._core.statistics import half_interval
 
 RUNS = Path(__file__).parent / ".runs"  # finished training runs that several checks share
 

@@ -8,7 +8,7 @@ import argparse
 from pathlib import Path
 
 from collapsetheory import InputError, atlas
-from collapsetheory.cli._options import add_device, add_out, add_seed, integers
+from collapsetheory.cli.options import add_device, add_out, add_seed, integers
 from collapsetheory.solvers import AtlasFile, search_cell
 from collapsetheory.sweep import sweep
 

@@ -6,7 +6,7 @@ Formulas load at once. The names that need torch or sympy load when they are fir
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.atlas import best_known, best_map, certify, verify
 from collapsetheory.theory import (
     DUFM,

@@ -14,10 +14,12 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from collapsetheory._errors import InputError, require, whole
-from collapsetheory._files import StrPath, load_archive, output_folder, save_archive
+from collapsetheory._core.archive import FileFormat
+from collapsetheory._core.checks import whole
+from collapsetheory._core.errors import InputError, require
+from collapsetheory._core.files import StrPath, output_folder
 
-_FORMAT = ("sweep job", 1)
+_FORMAT = FileFormat("sweep job", 1)
 
 
 def grid(**axes: Iterable[Any]) -> list[dict[str, Any]]:
@@ -61,7 +63,7 @@ def sweep(
         with _opened(executor, len(missing)) as pool:
             futures = {pool.submit(function, **job): path for path, job in missing.items()}
             _collect(futures, missing, progress)
-    return [load_archive(path, *_FORMAT)["result"] for path in paths]
+    return [_FORMAT.load(path)["result"] for path in paths]
 
 
 def _key(function: Callable[..., Any], job: Mapping[str, Any]) -> str:
@@ -87,7 +89,7 @@ def _collect(futures: dict[Future, Path], jobs: Mapping[Path, Any], progress: bo
         for future in tqdm(as_completed(futures), total=len(futures), disable=not progress):
             path = futures[future]
             if (error := future.exception()) is None:
-                save_archive(path, *_FORMAT, {"job": jobs[path], "result": future.result()})
+                _FORMAT.save(path, {"job": jobs[path], "result": future.result()})
             elif failure is None:
                 error.add_note(f"in the job {jobs[path]}")
                 failure = error

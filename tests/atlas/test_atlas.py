@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import collapsetheory as ct
 from collapsetheory import atlas, families
-from collapsetheory.atlas import _store
+from collapsetheory.atlas import store
 from tests import oracles
 from tests.oracles import close, problems
 
@@ -21,8 +21,8 @@ SEARCHED = {
 
 
 def test_the_file_is_small_and_holds_integers():
-    assert _store.PATH.stat().st_size < 3e6
-    assert {x.dtype.kind for w in _store.shipped().values() for x in w.matrices} == {"i"}
+    assert store.PATH.stat().st_size < 3e6
+    assert {x.dtype.kind for w in store.shipped().values() for x in w.matrices} == {"i"}
 
 
 @pytest.mark.parametrize("cell", SEARCHED)

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from collapsetheory import InputError, measure
-from collapsetheory.measure import UndefinedError, _spectral
+from collapsetheory._core import ranks
+from collapsetheory.measure import UndefinedError, geometry
 from collapsetheory.measure._classes import Classes, FirstPass
 
 from . import definitions
@@ -156,11 +157,11 @@ def test_cdnv_names_coinciding_classes():
 
 def test_spectral_measures_are_batched():
     s = np.array([[[2.0, 1.0], [1.0, 0.0], [0.0, 0.0]]])
-    assert _spectral.rank_of(s).tolist() == [[2, 1, 0]]
-    assert _spectral.effective_rank_of(s)[0] == approx([3 / 2 ** (2 / 3), 1, np.nan], nan_ok=True)
-    assert _spectral.condition_number_of(s).tolist() == [[2, np.inf, np.inf]]
+    assert ranks.rank_of(s).tolist() == [[2, 1, 0]]
+    assert ranks.effective_rank_of(s)[0] == approx([3 / 2 ** (2 / 3), 1, np.nan], nan_ok=True)
+    assert ranks.condition_number_of(s).tolist() == [[2, np.inf, np.inf]]
     W = np.array([np.eye(2), np.ones((2, 2)), np.zeros((2, 2))])
-    assert _spectral.row_alignment(W, np.eye(2)) == approx([1, 0.5**0.5, np.nan], nan_ok=True)
+    assert geometry.row_alignment(W, np.eye(2)) == approx([1, 0.5**0.5, np.nan], nan_ok=True)
 
 
 def distance(G, R, order):
@@ -170,7 +171,7 @@ def distance(G, R, order):
 @given(seeds)
 def test_gram_distance_against_every_relabelling(seed):
     G, R = (M @ M.T for M in np.random.default_rng(seed).normal(size=(2, 5, 3)))
-    found, order = _spectral.gram_distance(G, R)
+    found, order = geometry.gram_distance(G, R)
     assert found == approx(min(distance(G, R, p) for p in permutations(range(5))))
     assert found == approx(distance(G, R, order))
 
@@ -183,7 +184,7 @@ def test_gram_distance_relabels_noisy_strongly_regular_graphs(r, kneser):
     M = np.maximum(1 - M.T @ M, 0) if kneser else M
     noisy, order = M + 0.1 * rng.normal(size=M.shape), rng.permutation(M.shape[1])
     G, R = noisy.T @ noisy, M.T @ M
-    found = _spectral.gram_distance(G[np.ix_(order, order)], R)[0]
+    found = geometry.gram_distance(G[np.ix_(order, order)], R)[0]
     assert found <= distance(G, R, range(len(G))) + 1e-12
 
 

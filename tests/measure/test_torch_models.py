@@ -238,9 +238,8 @@ def test_bad_input(call, message):
         call()
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_a_model_on_a_gpu():
-    model = mlp().cuda()
+def test_a_model_on_a_gpu(device):
+    model = mlp().to(device)
     found, expected = (measure.model_collapse(m, loader(8)).records() for m in (model, mlp()))
     assert found[3] == approx(expected[3])
     assert np.diag(measure.model_similarity(model, mlp(), loader(8)).values) == approx(1)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from torch.nn.functional import cross_entropy
 
 from collapsetheory import multiview as mv
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.multiview import _descent
 
 # Weights this large reach all three pieces of the activation, and both sides of the cap.
@@ -153,11 +153,10 @@ def test_bad_training_arguments(arguments, message):
         mv.descend_on(mv.initialise(mv.draw(ROUGH)), steps=3, **arguments)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-def test_a_gpu_agrees_with_the_cpu():
+def test_a_gpu_agrees_with_the_cpu(device):
     setting = replace(ROUGH, steps=20, distill_steps=20, self_distill_steps=20, extra_steps=0)
     setting = replace(setting, data_seeds=2, single_view_tests=2000, multi_view_tests=2000)
-    cpu, gpu = (mv.run_experiment(setting, device=device) for device in ("cpu", "cuda"))
+    cpu, gpu = (mv.run_experiment(setting, device=where) for where in ("cpu", device))
     for name, measured in cpu.learners.items():
         expected = pytest.approx(measured.single_view_error, abs=0.02)
         assert gpu.learners[name].single_view_error == expected

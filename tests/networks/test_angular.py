@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import softmax
 from torch.nn.functional import cosine_similarity
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.networks import (
     Schedule,
     ViewHeads,

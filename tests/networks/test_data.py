@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.networks import _data, download, load_images
 from tests.networks.conftest import CIFAR_NAMES, idx_bytes, random_images
 

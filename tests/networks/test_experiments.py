@@ -6,9 +6,9 @@ import pytest
 import torch
 from scipy import stats
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.cli import main
-from collapsetheory.cli._options import changes
+from collapsetheory.cli.options import changes
 from collapsetheory.networks import (
     DivergedError,
     LinearNoiseModel,

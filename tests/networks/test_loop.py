@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch import nn
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.networks import (
     DivergedError,
     Schedule,
@@ -125,10 +125,7 @@ def test_bad_runs_are_refused(model, data, tmp_path):
 
 
 @pytest.mark.parametrize("mixed_precision", [False, True])
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_each_device_and_precision_learns_and_resumes(device, mixed_precision, tmp_path):
-    if device == "cuda" and not torch.cuda.is_available():
-        pytest.skip("needs a CUDA GPU")
     labels = torch.arange(32) % 2
     images = torch.randn(32, 1, 6, 6) + 4.0 * labels[:, None, None, None]
     schedule = Schedule(steps=30, shift=1, mixed_precision=mixed_precision)

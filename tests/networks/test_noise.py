@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.nn.functional import cross_entropy
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.networks import (
     LinearNoiseModel,
     NoiseNode,

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch import nn
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.networks import gradient_norms, resnet
 
 

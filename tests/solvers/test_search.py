@@ -1,25 +1,17 @@
 import numpy as np
 import pytest
-import torch
 
 import collapsetheory as ct
 from collapsetheory import atlas
-from collapsetheory.solvers import AtlasFile, _moves, search_cell
+from collapsetheory.solvers import AtlasFile, search_cell
+from collapsetheory.solvers.discovery import _moves
 from tests import oracles
 from tests.oracles import close
 
-DEVICES = [
-    "cpu",
-    pytest.param(
-        "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-    ),
-]
 
-
-@pytest.mark.parametrize("device", DEVICES)
-def test_the_search_finds_srg_unaided(device):
+def test_the_search_finds_srg_unaided():
     p = ct.DUFM(4, 10, 50, 0.004)
-    s = ct.search(p, rounds=4, families=False, device=device)
+    s = ct.search(p, rounds=4, families=False, device="cpu")
     assert s.origin.startswith("search") and s.loss < ct.srg(p).loss * 1.005
     assert p.objective(s.weights()) == close(s.loss)
     assert oracles.cost_index(p, s.weights()) == close(s.cost_index, 1e-8)

@@ -6,7 +6,8 @@ import torch
 
 import collapsetheory as ct
 from collapsetheory import measure
-from collapsetheory.solvers import Status, _batch, _train, compare
+from collapsetheory.solvers import Status, compare
+from collapsetheory.solvers.descent import _batch, _train
 from tests.oracles import close
 
 CE = {"loss": "cross-entropy"}
@@ -229,12 +230,11 @@ def test_bad_settings_are_named(options, message):
         ct.train(**({"p": SMALL} | options))
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 @pytest.mark.parametrize("optimiser", OPTIMISERS)
 @pytest.mark.parametrize("p", VARIANTS)
-def test_a_gpu_agrees_with_the_cpu(p, optimiser):
+def test_a_gpu_agrees_with_the_cpu(p, optimiser, device):
     cpu, gpu = (
-        ct.train(p, 8, 3, 250, 0.02, optimiser=optimiser, device=device, **DOUBLE)
-        for device in ("cpu", "cuda")
+        ct.train(p, 8, 3, 250, 0.02, optimiser=optimiser, device=where, **DOUBLE)
+        for where in ("cpu", device)
     )
     assert_same(cpu.weights(2), gpu.weights(2), 1e-8)

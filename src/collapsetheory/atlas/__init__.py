@@ -4,7 +4,7 @@ from collapsetheory.atlas._best import best_known, entry, references
 from collapsetheory.atlas._catalogue import closed_forms
 from collapsetheory.atlas._certificate import CertificateError, Verified, certify, verify
 from collapsetheory.atlas._map import BestMap, best_map
-from collapsetheory.atlas._store import CLASSES, DEPTHS
+from collapsetheory.atlas.store import CLASSES, DEPTHS
 
 __all__ = [
     "CLASSES",

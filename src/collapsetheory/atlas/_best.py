@@ -9,8 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from collapsetheory._errors import InputError, whole
-from collapsetheory.atlas import _catalogue, _store
+from collapsetheory._core.checks import whole
+from collapsetheory._core.errors import InputError
+from collapsetheory.atlas import _catalogue, store
 from collapsetheory.theory import DUFM, Construction, Solution, _losses, dnc, optimum, paired, srg
 from collapsetheory.theory._arithmetic import FLOAT
 from collapsetheory.theory._blocks import Block, columns
@@ -50,14 +51,14 @@ def best_known(p: DUFM, width: int | None = None) -> Construction:
         room = (p.width or np.inf) - sum(max(b.widths) for b in chosen)
         chosen += _large_blocks(p, grid, left, room)
     room = (p.width or np.inf) - sum(max(b.widths) for b in chosen)
-    blocks = _catalogue.parts(p.L, left, _store.shipped())
+    blocks = _catalogue.parts(p.L, left, store.shipped())
     rest = partitions(blocks, shares(blocks, grid, measure_of(p.loss)), [left])[0]
     if sum(max(b.widths) for b in rest) > room:
         rest = _within_width(p, grid, blocks, left, int(room))
     return construct(p, "best_known", merged([*chosen, *rest]))
 
 
-def entry(L: int, K: int, stored: _store.Stored | None = None) -> Construction:
+def entry(L: int, K: int, stored: store.Stored | None = None) -> Construction:
     """Return the atlas's entry: the known construction of least cost index, at a tiny decay.
 
     Examples:
@@ -67,7 +68,7 @@ def entry(L: int, K: int, stored: _store.Stored | None = None) -> Construction:
     p = DUFM(L, K, weight_decay=1e-15)
     if p.K > EXHAUSTIVE:
         return best_known(p)
-    blocks = _catalogue.parts(p.L, p.K, _store.shipped() if stored is None else stored)
+    blocks = _catalogue.parts(p.L, p.K, store.shipped() if stored is None else stored)
     indices = shares(blocks, Grid(*np.array([[p.L], [p.K], [0.0]])), _losses.block_cost_index)
     return construct(p, "the atlas", merged(partitions(blocks, indices, [p.K])[0]))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from itertools import count, takewhile
 
-from collapsetheory.atlas._store import CLASSES, DEPTHS, Stored
+from collapsetheory.atlas.store import CLASSES, DEPTHS, Stored
 from collapsetheory.theory import DUFM, Construction, _schemes
 from collapsetheory.theory._blocks import Block
 from collapsetheory.theory._choice import scaled

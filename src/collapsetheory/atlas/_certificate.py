@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from collapsetheory._errors import InputError, positive, whole
-from collapsetheory._files import StrPath, write_text
+from collapsetheory._core.checks import positive, whole
+from collapsetheory._core.errors import InputError
+from collapsetheory._core.files import StrPath, write_text
 from collapsetheory.theory import Construction
 from collapsetheory.theory._arithmetic import intervals
 from collapsetheory.theory._blocks import Block

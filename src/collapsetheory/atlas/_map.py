@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from collapsetheory.atlas import _best, _catalogue, _store
+from collapsetheory.atlas import _best, _catalogue, store
 from collapsetheory.theory import PhaseMap, _losses
 from collapsetheory.theory._choice import scaled
 from collapsetheory.theory._phase_map import softmax_losses
@@ -44,7 +44,7 @@ def best_map(phases: PhaseMap) -> BestMap:
     for L in np.unique(phases.L).tolist() if phases.K.min() <= _best.EXHAUSTIVE else ():
         mask = (phases.L == L) & (phases.K <= _best.EXHAUSTIVE)
         grid, classes = phases.grid(mask.ravel()), phases.K[mask].tolist()
-        blocks = _catalogue.parts(L, max(classes), _store.shipped())
+        blocks = _catalogue.parts(L, max(classes), store.shipped())
         prices = _best.shares(blocks, grid, _best.measure_of(phases.loss))
         sums = _best.partitions(blocks, prices, classes)
         rows = {id(block): row for row, block in enumerate(blocks)}

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from collapsetheory._errors import InputError, MissingExtraError
+from collapsetheory._core.errors import InputError, MissingExtraError
 
 COMMANDS = {
     "phase-map": "map where low-rank solutions beat deep neural collapse",
@@ -33,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         for name, summary in COMMANDS.items():
             subparser = subparsers.add_parser(name, help=summary, description=summary)
             if argv[:1] == [name]:
-                command = import_module(f"{__name__}.{name.replace('-', '_')}")
+                command = import_module(f"{__name__}.commands.{name.replace('-', '_')}")
                 command.add_arguments(subparser)
         args = parser.parse_args(argv)
         return command.run(args) or 0

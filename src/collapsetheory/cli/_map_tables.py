@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from collapsetheory._files import atomic
+from collapsetheory._core.files import atomic
 from collapsetheory.atlas import BestMap
 from collapsetheory.theory import PhaseMap
 

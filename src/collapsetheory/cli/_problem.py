@@ -6,7 +6,7 @@ from dataclasses import fields
 from typing import Any
 
 from collapsetheory.theory import DUFM
-from collapsetheory.theory._problem import LOSSES
+from collapsetheory.theory.model import LOSSES
 
 
 def one_or_list(kind: Callable[[str], Any]) -> Callable[[str], Any]:

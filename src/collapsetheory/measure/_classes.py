@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from collapsetheory._errors import InputError
-from collapsetheory.measure import _spectral
+from collapsetheory._core import ranks
+from collapsetheory._core.errors import InputError
+from collapsetheory.measure import geometry
 from collapsetheory.measure._input import UndefinedError, same_samples, spans
 from collapsetheory.measure._rounding import DOUBLE, Precision, Rounding, singular_values
 
@@ -181,18 +182,18 @@ class Classes:
     def condition_number(self) -> float:
         """Of the uncentred means; infinite if their rank is below K."""
         self.nonzero()
-        return float(_spectral.condition_number_of(self.spectrum))
+        return float(ranks.condition_number_of(self.spectrum))
 
     def effective_rank(self) -> float:
         """Of the uncentred means."""
         self.nonzero()
-        return float(_spectral.effective_rank_of(self.spectrum))
+        return float(ranks.effective_rank_of(self.spectrum))
 
     def row_alignment(self, W: np.ndarray) -> float:
         """DNC3 of a weight matrix (out × d) that reads this layer."""
         if not W.any():
             raise UndefinedError(f"undefined: the weight matrix that reads {self.name} is zero")
-        return float(_spectral.row_alignment(W, self.nonzero().T))
+        return float(geometry.row_alignment(W, self.nonzero().T))
 
     def nc3(self, W: np.ndarray) -> float:
         """Distance from the centred classifier (K × d) to the centred means, both of norm 1."""

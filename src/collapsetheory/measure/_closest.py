@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from collapsetheory._errors import InputError, whole
-from collapsetheory.measure._spectral import gram_distance
+from collapsetheory._core.checks import whole
+from collapsetheory._core.errors import InputError
+from collapsetheory.measure.geometry import gram_distance
 from collapsetheory.theory import DUFM, dnc, srg
 
 MAX_CLASSES = 500

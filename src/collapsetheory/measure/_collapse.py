@@ -4,8 +4,8 @@ from typing import Any, cast
 
 import numpy as np
 
-from collapsetheory._errors import InputError
-from collapsetheory.measure import _spectral
+from collapsetheory._core import ranks
+from collapsetheory._core.errors import InputError
 from collapsetheory.measure._classes import Classes, FirstPass, SecondPass
 from collapsetheory.measure._closest import Closest, Known
 from collapsetheory.measure._input import (
@@ -148,7 +148,7 @@ def effective_rank(X: Any, *, spatial: str | None = None) -> float:
     """
     if not (s := _spectrum(X, spatial)).any():
         raise UndefinedError("the effective rank is undefined: X is zero")
-    return float(_spectral.effective_rank_of(s))
+    return float(ranks.effective_rank_of(s))
 
 
 def schatten_norm(X: Any, p: float, *, spatial: str | None = None) -> float:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from collapsetheory._errors import InputError, choice, number, positive
+from collapsetheory._core.checks import choice, number, positive
+from collapsetheory._core.errors import InputError
 from collapsetheory.measure import _cca, _hsic
 from collapsetheory.measure._covariance import MAX_BYTES, Covariances, Layers, covariance_size
 from collapsetheory.measure._input import UndefinedError, UndefinedWarning, same_samples

@@ -9,7 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from collapsetheory._figures import COLOURS, new_figure
+from collapsetheory._core.figures import COLOURS, new_figure
 
 if TYPE_CHECKING:
     from collapsetheory.measure._results import Collapse, Similarity

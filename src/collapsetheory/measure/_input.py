@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from collapsetheory._errors import InputError, choice, whole
+from collapsetheory._core.checks import choice, whole
+from collapsetheory._core.errors import InputError
 from collapsetheory.measure._rounding import DOUBLE, Precision
 
 SPATIAL = ("flatten", "pool", "positions", "first")

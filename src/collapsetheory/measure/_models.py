@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from tqdm import tqdm
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.measure._classes import Classes, FirstPass
 from collapsetheory.measure._comparison import Comparison, Method, announced
 from collapsetheory.measure._input import Layout, label_vector, layer_name, matrix

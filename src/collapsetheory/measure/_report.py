@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from collapsetheory._errors import number, positive
-from collapsetheory.measure import _spectral
+from collapsetheory._core import ranks
+from collapsetheory._core.checks import number, positive
 from collapsetheory.measure._classes import Classes, SecondPass
 from collapsetheory.measure._closest import Known
 from collapsetheory.measure._input import Layout, UndefinedError
@@ -58,7 +58,7 @@ class Report:
             "frame_distance": c.frame_distance,
             "etf_distance": c.etf_distance,
             "condition_number": c.condition_number,
-            "rank": lambda: int(_spectral.rank_of(c.spectrum, self.tolerance)),
+            "rank": lambda: int(ranks.rank_of(c.spectrum, self.tolerance)),
             "effective_rank": c.effective_rank,
             "schatten_norm": lambda: schatten_of(c.spectrum, self.p),
             "nc1_pinv": lambda: c.nc1_pinv(second),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from tabulate import tabulate, tabulate_formats
 
-from collapsetheory._errors import choice
+from collapsetheory._core.checks import choice
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

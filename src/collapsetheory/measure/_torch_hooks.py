@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from collapsetheory._errors import InputError, require
+from collapsetheory._core.errors import InputError, require
 from collapsetheory.measure._input import Layout, layer_name, matrix, precision_of
 from collapsetheory.measure._rounding import Precision
 

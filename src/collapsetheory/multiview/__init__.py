@@ -1,6 +1,6 @@
 """The multi-view model of Allen-Zhu and Li (arXiv 2012.09816): its data, learners and rates."""
 
-from collapsetheory._errors import require
+from collapsetheory._core.errors import require
 
 require("torch", "torch")
 

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
-from collapsetheory._errors import choice, positive, whole
+from collapsetheory._core.checks import choice, positive, whole
 from collapsetheory.multiview._distribution import Stream, checked_seed, draw, generator
 from collapsetheory.multiview._networks import accuracy, initialise
 from collapsetheory.multiview._patches import PatchNetwork

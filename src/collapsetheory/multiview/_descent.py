@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import hardshrink, one_hot
 from tqdm import tqdm
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.multiview._distribution import level_table
 from collapsetheory.multiview._networks import Networks
 from collapsetheory.multiview._setting import Setting

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from collapsetheory._errors import InputError, number, whole
+from collapsetheory._core.checks import number, whole
+from collapsetheory._core.errors import InputError
 from collapsetheory.multiview._setting import Setting
 
 MAX_ENTRIES = 10**9

@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from collapsetheory._errors import InputError, whole
+from collapsetheory._core.checks import whole
+from collapsetheory._core.errors import InputError
 from collapsetheory.multiview._distribution import Key, Samples, Stream, checked_seed, draw_keyed
 from collapsetheory.multiview._networks import Networks, unseen_noise
 from collapsetheory.multiview._setting import Setting

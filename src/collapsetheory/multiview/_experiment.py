@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from collapsetheory._errors import InputError
-from collapsetheory._torch import choose_device
+from collapsetheory._core.devices import choose_device
+from collapsetheory._core.errors import InputError
 from collapsetheory.multiview._descent import together
 from collapsetheory.multiview._distribution import checked_seed, draw
 from collapsetheory.multiview._evaluation import error_rate, evaluate

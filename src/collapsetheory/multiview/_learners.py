@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from collapsetheory._errors import InputError, number, positive, whole
+from collapsetheory._core.checks import number, positive, whole
+from collapsetheory._core.errors import InputError
 from collapsetheory.multiview._descent import Rule, capped_softmax, descend
 from collapsetheory.multiview._distribution import Samples, Stream, checked_seed
 from collapsetheory.multiview._networks import Device, Networks, initialise, initialise_keyed

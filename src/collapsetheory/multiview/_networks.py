@@ -7,8 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from collapsetheory._errors import InputError, choice, whole
-from collapsetheory._torch import choose_device
+from collapsetheory._core.checks import choice, whole
+from collapsetheory._core.devices import choose_device
+from collapsetheory._core.errors import InputError
 from collapsetheory.multiview._distribution import (
     Key,
     Samples,

@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from collapsetheory._errors import InputError, whole
+from collapsetheory._core.checks import whole
+from collapsetheory._core.errors import InputError
 from collapsetheory.multiview._distribution import (
     MAX_ENTRIES,
     Samples,

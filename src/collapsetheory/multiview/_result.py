@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import betaincinv
 
-from collapsetheory._files import StrPath, load_archive, save_archive
-from collapsetheory._statistics import half_interval
+from collapsetheory._core.archive import FileFormat
+from collapsetheory._core.files import StrPath
+from collapsetheory._core.statistics import half_interval
 from collapsetheory.multiview._predictions import implied_rate, lottery_rate
 from collapsetheory.multiview._setting import Setting
 
-_FORMAT = ("multi-view result", 1)
+_FORMAT = FileFormat("multi-view result", 1, compressed=True)
 _ENOUGH_SEEDS = 5
 
 
@@ -61,7 +62,7 @@ class Result:
         members = self.setting.members
         unions = {"single": 1, "ensemble": members, "distilled": members, "self_distilled": 2}
         return {
-            "format_version": _FORMAT[1],
+            "format_version": _FORMAT.version,
             **{name: self._figures(self.learners[name], size) for name, size in unions.items()},
             "problems": self.problems(),
             "seeds": self.seeds,
@@ -95,12 +96,12 @@ class Result:
 
     def save(self, path: StrPath) -> None:
         """Write a versioned .npz file, which `load` reads."""
-        save_archive(path, *_FORMAT, self.to_content(), compress=True)
+        _FORMAT.save(path, self.to_content())
 
     @classmethod
     def load(cls, path: StrPath) -> "Result":
         """Read what `save` wrote."""
-        return cls.from_content(load_archive(path, *_FORMAT))
+        return cls.from_content(_FORMAT.load(path))
 
     def to_content(self) -> dict[str, Any]:
         """Return the result as lists, dictionaries and arrays, as a job of a sweep must."""

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from collapsetheory._errors import InputError, choice, number, positive, whole
+from collapsetheory._core.checks import choice, number, positive, whole
+from collapsetheory._core.errors import InputError
 
 MAX_WEIGHTS = 10**9  # in the networks of one data seed; the presets have under 5 * 10**7
 PRESETS: dict[str, dict[str, Any]] = {"quick": {}, "full": {"data_seeds": 12, "pairs": 20}}

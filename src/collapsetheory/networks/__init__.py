@@ -1,10 +1,10 @@
 """Real networks on real images: ResNets, noise injection, distillation, and four experiments."""
 
-from collapsetheory._errors import require
+from collapsetheory._core.errors import require
 
 require("torch", "torch")
 
-from collapsetheory._statistics import half_interval  # noqa: E402
+from collapsetheory._core.statistics import half_interval  # noqa: E402
 from collapsetheory.networks._angular import (  # noqa: E402
     ViewHeads,
     angular_target,

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from collapsetheory._errors import InputError, number, positive, whole
+from collapsetheory._core.checks import number, positive, whole
+from collapsetheory._core.errors import InputError
 
 # The mean cosine between V views falls by at most 2V/(V − 1) ≤ 4 for each unit of cosine with the
 # teacher that they give up, so a steeper hinge holds the margin exactly.

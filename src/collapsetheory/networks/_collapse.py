@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from collapsetheory import atlas
-from collapsetheory._errors import number, positive, whole
+from collapsetheory._core.checks import number, positive, whole
 from collapsetheory.measure import model_collapse
 from collapsetheory.networks._data import CLASSES, Split
 from collapsetheory.networks._experiment import Experiment, Trial

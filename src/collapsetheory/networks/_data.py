@@ -14,8 +14,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from collapsetheory._errors import InputError, choice, require
-from collapsetheory._files import StrPath, output_folder
+from collapsetheory._core.checks import choice
+from collapsetheory._core.errors import InputError, require
+from collapsetheory._core.files import StrPath, output_folder
 
 CLASSES = 10
 MAX_FILE_BYTES = 2**29  # the largest real file unpacks to 47 MB

@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 from torch import Tensor, nn
 
-from collapsetheory._errors import choice, whole
+from collapsetheory._core.checks import choice, whole
 from collapsetheory.networks._experiment import Experiment, Trial, each
 from collapsetheory.networks._loop import accuracy, classification_loss, outputs
 from collapsetheory.networks._resnet import MAX_WIDTH, blocks_per_stage, resnet

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from collapsetheory._errors import number, positive, whole
+from collapsetheory._core.checks import number, positive, whole
 from collapsetheory.networks._angular import (
     ViewHeads,
     angular_target,

@@ -10,7 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from collapsetheory._errors import InputError, whole
+from collapsetheory._core.checks import whole
+from collapsetheory._core.errors import InputError
 from collapsetheory.networks._noise import NoiseNode
 from collapsetheory.networks._state import in_mode
 

@@ -9,7 +9,8 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from collapsetheory._errors import InputError, choice, whole
+from collapsetheory._core.checks import choice, whole
+from collapsetheory._core.errors import InputError
 from collapsetheory.networks._data import SOURCES, Splits
 from collapsetheory.networks._loop import (
     DivergedError,

@@ -13,16 +13,18 @@ from torch.nn import functional
 from torch.optim.sgd import sgd
 from tqdm import tqdm
 
-from collapsetheory._errors import InputError, choice, number, positive, whole
-from collapsetheory._files import StrPath, load_archive, output_folder, save_archive
-from collapsetheory._torch import choose_device
+from collapsetheory._core.archive import FileFormat
+from collapsetheory._core.checks import choice, number, positive, whole
+from collapsetheory._core.devices import choose_device
+from collapsetheory._core.errors import InputError
+from collapsetheory._core.files import StrPath, output_folder
 from collapsetheory.networks._data import augmented
 from collapsetheory.networks._state import derived_seed, digest, in_mode, seeded
 
 Loss = Callable[..., Tensor]
 History = dict[str, np.ndarray]
 SECONDS_BETWEEN_CHECKPOINTS = 20.0
-_FORMAT = ("network checkpoint", 1)
+_FORMAT = FileFormat("network checkpoint", 1)
 _RECORDS = 25
 _CHUNK = 256
 
@@ -193,7 +195,7 @@ def fit(
                     )
             if path and (last or time.monotonic() - saved >= SECONDS_BETWEEN_CHECKPOINTS):
                 arrays = [tensor.cpu().numpy() for tensor in state]
-                save_archive(path, *_FORMAT, {"epochs": epoch + 1, "rows": rows, "state": arrays})
+                _FORMAT.save(path, {"epochs": epoch + 1, "rows": rows, "state": arrays})
                 saved = time.monotonic()
     model.zero_grad()
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
@@ -217,7 +219,7 @@ def _resume(path: Path | None, state: Sequence[Tensor]) -> tuple[int, list[dict[
     if path is None or not path.exists():
         return 0, []
     try:
-        content = load_archive(path, *_FORMAT)
+        content = _FORMAT.load(path)
     except InputError as error:
         raise InputError(f"{error}. Delete this checkpoint to train its model again") from None
     for tensor, array in zip(state, content["state"], strict=True):

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from collapsetheory import multiview
-from collapsetheory._errors import InputError, whole
-from collapsetheory._torch import choose_device
+from collapsetheory._core.checks import whole
+from collapsetheory._core.devices import choose_device
+from collapsetheory._core.errors import InputError
 from collapsetheory.networks._angular import ViewHeads, angular_target, view_loss
 from collapsetheory.networks._loop import Schedule, accuracy, fit
 from collapsetheory.networks._state import seeded

@@ -9,7 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.utils.hooks import RemovableHandle
 
-from collapsetheory._errors import InputError, number, positive, whole
+from collapsetheory._core.checks import number, positive, whole
+from collapsetheory._core.errors import InputError
 from collapsetheory.networks._state import in_mode
 
 _ATTRIBUTE = "noise_node"

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from collapsetheory._errors import InputError, number, positive, whole
+from collapsetheory._core.checks import number, positive, whole
+from collapsetheory._core.errors import InputError
 
 _BLOWN_UP = 1e12
 # Beyond either of these, a simulated boundary can lie over 10% from its formula.

@@ -3,7 +3,7 @@
 from dataclasses import fields, replace
 from typing import Any
 
-from collapsetheory._errors import choice
+from collapsetheory._core.checks import choice
 from collapsetheory.networks._collapse import Collapse
 from collapsetheory.networks._degradation import Degradation
 from collapsetheory.networks._distillation import Distillation

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from collapsetheory._errors import InputError, choice, whole
+from collapsetheory._core.checks import choice, whole
+from collapsetheory._core.errors import InputError
 
 MAX_DEPTH = 6002
 MAX_WIDTH = 1024

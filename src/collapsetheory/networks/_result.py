@@ -5,11 +5,12 @@ from dataclasses import asdict, dataclass
 import numpy as np
 from tabulate import tabulate
 
-from collapsetheory._files import StrPath, save_archive
-from collapsetheory._statistics import half_interval
+from collapsetheory._core.archive import FileFormat
+from collapsetheory._core.files import StrPath
+from collapsetheory._core.statistics import half_interval
 from collapsetheory.networks._experiment import Experiment
 
-FORMAT = ("network experiment", 1)
+FORMAT = FileFormat("network experiment", 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +45,7 @@ class Result:
 
     def save(self, path: StrPath) -> None:
         """Write everything to a pickle-free .npz file, which `load_result` reads."""
-        save_archive(path, *FORMAT, {"experiment": self.settings.name, **asdict(self)})
+        FORMAT.save(path, {"experiment": self.settings.name, **asdict(self)})
 
 
 def _cell(measure: str, values: np.ndarray) -> str:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from collapsetheory._errors import choice, number, positive, whole
+from collapsetheory._core.checks import choice, number, positive, whole
 from collapsetheory.networks._data import CLASSES, Split
 from collapsetheory.networks._experiment import Experiment, Trial, each, tuned
 from collapsetheory.networks._loop import accuracy, outputs

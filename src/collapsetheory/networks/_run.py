@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from collapsetheory._errors import InputError, choice, whole
-from collapsetheory._files import StrPath, load_archive
-from collapsetheory._torch import choose_device
+from collapsetheory._core.checks import choice, whole
+from collapsetheory._core.devices import choose_device
+from collapsetheory._core.errors import InputError
+from collapsetheory._core.files import StrPath
 from collapsetheory.networks._data import Split, download, load_images, prepare
 from collapsetheory.networks._experiment import Experiment, Trial
 from collapsetheory.networks._presets import PRESETS
@@ -96,7 +97,7 @@ def experiment_job(
 
 def load_result(path: StrPath) -> Result:
     """Read what `Result.save` wrote."""
-    saved = load_archive(path, *FORMAT)
+    saved = FORMAT.load(path)
     settings = _settings(saved["experiment"], saved["settings"])
     return Result(settings, tuple(saved["seeds"]), saved["scores"], saved["curves"])
 

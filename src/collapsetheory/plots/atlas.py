@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from collapsetheory._figures import COLOURS, new_figure
+from collapsetheory._core.figures import COLOURS, new_figure
 from collapsetheory.atlas import CLASSES, DEPTHS, entry
 from collapsetheory.theory import Solution
 

@@ -10,7 +10,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from collapsetheory._figures import COLOURS, new_figure
+from collapsetheory._core.figures import COLOURS, new_figure
 from collapsetheory.multiview import Result, lottery_rate, rate_interval
 
 if TYPE_CHECKING:

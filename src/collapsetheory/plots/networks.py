@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator
 
-from collapsetheory._figures import COLOURS, new_figure
+from collapsetheory._core.figures import COLOURS, new_figure
 from collapsetheory.networks import LinearNoiseModel, Phase, Result, half_interval
 
 _SMALL: dict[str, Any] = {"fontsize": "small", "frameon": False}

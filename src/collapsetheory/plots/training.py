@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from collapsetheory._figures import COLOURS, new_figure
+from collapsetheory._core.figures import COLOURS, new_figure
 from collapsetheory.solvers import Runs, gram_matrices
 
 _MOST_RUNS, _MOST_LAYERS = 50, 6

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 import torch
 
-from collapsetheory._errors import number, whole
-from collapsetheory._torch import choose_device
-from collapsetheory.solvers._model import Model
-from collapsetheory.solvers._optimisers import updater
+from collapsetheory._core.checks import number, whole
+from collapsetheory._core.devices import choose_device
+from collapsetheory.solvers.descent._model import Model
+from collapsetheory.solvers.descent._optimisers import updater
 from collapsetheory.theory import DUFM, Solution
-from collapsetheory.theory._solution import check_size
+from collapsetheory.theory.model import check_size
 
 _ROUNDING = 1e-13  # the least relative decrease that counts
 

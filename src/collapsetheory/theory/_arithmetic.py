@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from collapsetheory._errors import whole
+from collapsetheory._core.checks import whole
 
 Number = Any
 MAX_DIGITS = 100_000

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from collapsetheory._errors import number, positive, whole
+from collapsetheory._core.checks import number, positive, whole
 from collapsetheory.theory._blocks import denoised
 from collapsetheory.theory._fits import Squared
 from collapsetheory.theory._problem import DUFM, MAX_L, real_array

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.theory._blocks import Block
 from collapsetheory.theory._construction import Construction
 from collapsetheory.theory._cross_entropy import SoftmaxConstruction

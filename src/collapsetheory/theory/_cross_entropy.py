@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.theory._arithmetic import FLOAT, Arithmetic, Number, precise
 from collapsetheory.theory._blocks import Block
 from collapsetheory.theory._construction import Construction

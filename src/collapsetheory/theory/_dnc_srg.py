@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.theory import _shapes
 from collapsetheory.theory._arithmetic import Arithmetic, Number
 from collapsetheory.theory._blocks import Block, Pairs, Pattern, Shape

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.theory._arithmetic import intervals
 
 _POLYNOMIAL_WORK = 5 * 10**9  # K^4 times the bits of a Gram entry: about a second

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from collapsetheory._errors import InputError, whole
+from collapsetheory._core.checks import whole
+from collapsetheory._core.errors import InputError
 from collapsetheory.theory import _scale, _shapes
 from collapsetheory.theory._arithmetic import FLOAT
 from collapsetheory.theory._blocks import Shape, inverse_trace, log_product

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.theory._arithmetic import Arithmetic, Number, as_typed
 from collapsetheory.theory._fits import Softmax, Squared
 from collapsetheory.theory._problem import DUFM

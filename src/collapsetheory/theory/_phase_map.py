@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from collapsetheory._errors import InputError, choice
+from collapsetheory._core.checks import choice
+from collapsetheory._core.errors import InputError
 from collapsetheory.theory import _losses
 from collapsetheory.theory._choice import scaled
 from collapsetheory.theory._construction import Construction

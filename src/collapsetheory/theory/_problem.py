@@ -10,7 +10,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from collapsetheory._errors import InputError, choice, number, positive, whole
+from collapsetheory._core.checks import choice, number, positive, whole
+from collapsetheory._core.errors import InputError
 from collapsetheory.theory._arithmetic import FLOAT, Arithmetic, Number, as_typed
 
 MAX_L, MAX_K, MAX_N = 10**5, 10**9, 10**12

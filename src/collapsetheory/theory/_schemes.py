@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 from collapsetheory.theory._arithmetic import FLOAT, Arithmetic, Number
 from collapsetheory.theory.graphs import Parameters, incidence
 

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from collapsetheory._errors import InputError, whole
+from collapsetheory._core.checks import whole
+from collapsetheory._core.errors import InputError
 from collapsetheory.theory._arithmetic import Number, to_digits
 from collapsetheory.theory._problem import DUFM
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from collapsetheory._errors import InputError
+from collapsetheory._core.errors import InputError
 
 Factors = list[np.ndarray]
 _NOISE = 1e-12  # relative singular values below this are rounding error

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from collapsetheory._errors import InputError, whole
-from collapsetheory._files import load_arrays
+from collapsetheory._core.archive import load_arrays
+from collapsetheory._core.checks import whole
+from collapsetheory._core.errors import InputError
 from collapsetheory.theory import _surgery
 from collapsetheory.theory._blocks import Block
 from collapsetheory.theory._choice import construct

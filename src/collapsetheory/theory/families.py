@@ -13,7 +13,8 @@ are deleted, which needs its matrices.
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from collapsetheory._errors import InputError, choice, number, whole
+from collapsetheory._core.checks import choice, number, whole
+from collapsetheory._core.errors import InputError
 from collapsetheory.theory import _schemes
 from collapsetheory.theory._blocks import Block
 from collapsetheory.theory._choice import construct

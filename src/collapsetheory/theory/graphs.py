@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from collapsetheory._errors import whole
+from collapsetheory._core.checks import whole
 from collapsetheory.theory._arithmetic import Number
 
 if TYPE_CHECKING:

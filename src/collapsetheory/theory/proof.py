@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import sympy as sp
 
-from collapsetheory._errors import InputError, whole
+from collapsetheory._core.checks import whole
+from collapsetheory._core.errors import InputError
 from collapsetheory.theory import symbolic
 from collapsetheory.theory._construction import Construction
 from collapsetheory.theory._dnc_srg import check_srg, srg_candidates

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from collapsetheory._errors import choice
+from collapsetheory._core.checks import choice
 from collapsetheory.theory import _scale, _shapes
 from collapsetheory.theory._arithmetic import Arithmetic, Number, as_typed, exact
 from collapsetheory.theory._blocks import Block, Pairs, Shape, inverse_trace, product

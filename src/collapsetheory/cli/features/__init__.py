@@ -1,0 +1,1 @@
+"""Reading features and labels from the files that users save."""

@@ -1,0 +1,1 @@
+"""Training: gradient descent on the DUFM, in many runs at once."""

@@ -1,0 +1,1 @@
+"""The search for better constructions, and building the atlas from what it finds."""
