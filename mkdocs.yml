@@ -21,6 +21,7 @@ nav:
       - multiview.md
   - Real networks:
       - measure.md
+      - measure-models.md
       - which-measure.md
       - networks.md
       - noise-injection.md

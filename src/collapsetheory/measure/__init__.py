@@ -17,7 +17,11 @@ from collapsetheory.measure._collapse import (
     schatten_norm,
 )
 from collapsetheory.measure._input import UndefinedError, UndefinedWarning
-from collapsetheory.measure._models import checkpoint_similarity, model_collapse, model_similarity
+from collapsetheory.measure._models.calls import (
+    checkpoint_similarity,
+    model_collapse,
+    model_similarity,
+)
 from collapsetheory.measure._results import Collapse, LayerCollapse, Similarity
 from collapsetheory.measure._similarity import (
     canonical_correlations,

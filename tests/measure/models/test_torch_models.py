@@ -11,7 +11,7 @@ from torch.utils.data import DataLoader, TensorDataset
 from collapsetheory import InputError, measure
 from collapsetheory.measure import _comparison
 
-from . import definitions
+from .. import definitions
 
 X, LABELS = map(torch.tensor, definitions.clusters(K=3, sizes=[20, 6, 9]))
 WHOLE = [(X, LABELS)]

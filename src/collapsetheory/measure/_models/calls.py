@@ -17,7 +17,7 @@ from collapsetheory.measure._similarity import matrix_of, side_names
 from collapsetheory.theory import DUFM
 
 if TYPE_CHECKING:
-    from collapsetheory.measure._torch_hooks import Batch, Reader
+    from collapsetheory.measure._models.torch_hooks import Batch, Reader
 
 Names = str | Iterable[str] | None
 _WIDEST_SCATTER = 4096
@@ -57,7 +57,7 @@ def model_collapse(
         channel_axis: As in `collapse`.
         progress: Show a progress bar.
     """
-    from collapsetheory.measure._torch_hooks import Reader, evaluating
+    from collapsetheory.measure._models.torch_hooks import Reader, evaluating
 
     report = Report(Layout(spatial, channel_axis), p, tolerance, problem)
     reader = Reader(model, layers, report.layout)
@@ -128,7 +128,7 @@ def model_similarity(
     Warns:
         UndefinedWarning: Some entries are undefined. The result's `undefined` says why.
     """
-    from collapsetheory.measure._torch_hooks import Reader, evaluating, with_state
+    from collapsetheory.measure._models.torch_hooks import Reader, evaluating, with_state
 
     how, layout = (
         Method(method, kernel, debiased, bandwidth, variance),
@@ -170,7 +170,7 @@ def checkpoint_similarity(
     `checkpoints` holds state dicts or models, by name or in order; a generator loads one at a
     time. Each takes one pass over `loader`. The other arguments are those of `model_similarity`.
     """
-    from collapsetheory.measure._torch_hooks import Reader, evaluating, with_state
+    from collapsetheory.measure._models.torch_hooks import Reader, evaluating, with_state
 
     how, layout = (
         Method(method, kernel, debiased, bandwidth, variance),
@@ -215,7 +215,7 @@ def _check_repeatable(loader: Iterable[Any], advice: str) -> None:
 
 
 def _batches(loader: Iterable[Any], progress: bool) -> Iterator["Batch"]:
-    from collapsetheory.measure._torch_hooks import unpacked
+    from collapsetheory.measure._models.torch_hooks import unpacked
 
     if not isinstance(loader, Iterable) or isinstance(loader, Mapping) or hasattr(loader, "shape"):
         raise InputError(
