@@ -22,6 +22,7 @@ nav:
   - Real networks:
       - measure.md
       - measure-models.md
+      - measure-files.md
       - which-measure.md
       - networks.md
       - noise-injection.md

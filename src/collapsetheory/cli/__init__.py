@@ -9,7 +9,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from collapsetheory._core.errors import InputError, MissingExtraError
+from collapsetheory._core.errors import DeviceError, InputError, MissingExtraError
 
 COMMANDS = {
     "phase-map": "map where low-rank solutions beat deep neural collapse",
@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
                 command.add_arguments(subparser)
         args = parser.parse_args(argv)
         return command.run(args) or 0
-    except (InputError, MissingExtraError, OSError) as error:
+    except (InputError, MissingExtraError, DeviceError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

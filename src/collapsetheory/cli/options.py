@@ -38,6 +38,13 @@ def add_quiet(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--quiet", action="store_true", help="show no progress")
 
 
+def add_overwrite(parser: argparse.ArgumentParser) -> None:
+    """Add ``--overwrite``."""
+    parser.add_argument(
+        "--overwrite", action="store_true", help="replace trained results of other settings"
+    )
+
+
 def add_set(parser: argparse.ArgumentParser, examples: str) -> None:
     """Add ``--set``, which `changes` reads."""
     parser.add_argument(

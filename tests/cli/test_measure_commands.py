@@ -6,9 +6,8 @@ from pytest import approx
 
 from collapsetheory import DUFM, measure, srg
 from collapsetheory.cli import main
-
-from . import definitions
-from .test_rounding import low_rank
+from tests.measure import definitions
+from tests.measure.test_rounding import low_rank
 
 X, LABELS = definitions.clusters(sizes=[9, 12, 14], K=3, d=4)
 X = X.round(5)
