@@ -16,11 +16,13 @@ INTRODUCTION = """\
 # Paper checks
 
 Each check states a claim and a tolerance, then measures it through the public API. A claim that
-does not reproduce stays here as failing. A figure after ± is half a 95% interval.
+does not reproduce stays here as failing. A figure after ± is half a 95% interval. The papers are
+known to us from summaries and captions, so read a paper before you quote its claim.
 
 `python -m paper_checks` runs them all, `python -m paper_checks 'theorem5_*'` runs some, and
-`--record` writes this page. Long training runs are kept in `paper_checks/.runs`; delete that
-folder to repeat them. From nothing, all checks take about an hour on one core, and need the `dev`
+`--record` writes this page. Long training runs are kept in `paper_checks/.runs`, and are reused
+only while the source of the package and of the checks stays the same. That folder is safe to
+delete. From nothing, all checks take about an hour on one core, and need the `dev`
 and `torch` extras and [Fashion-MNIST](networks.md#data).
 """
 

@@ -4,14 +4,31 @@ A check is one module that states ``SOURCE``, ``CLAIM`` and ``PREDICTION`` (with
 and has a function ``measure() -> Outcome``.
 """
 
+import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+import collapsetheory
 from collapsetheory._core.statistics import half_interval
 
-RUNS = Path(__file__).parent / ".runs"  # finished training runs that several checks share
+HERE = Path(__file__).parent
+
+
+def digest(*folders):
+    """A name for the code in some folders, and for the data that ships with it."""
+    total = hashlib.sha256()
+    for folder in folders:
+        for path in sorted([*folder.rglob("*.py"), *folder.rglob("*.npz")]):
+            name = path.relative_to(folder)
+            if not any(part.startswith(".") for part in name.parts):
+                total.update(name.as_posix().encode() + hashlib.sha256(path.read_bytes()).digest())
+    return total.hexdigest()[:16]
+
+
+# Finished training runs. Any change to the package or to a check starts another folder.
+RUNS = HERE / ".runs" / digest(Path(collapsetheory.__file__).parent, HERE)
 
 
 class Outcome(NamedTuple):

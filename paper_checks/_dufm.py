@@ -8,14 +8,14 @@ import collapsetheory as ct
 from paper_checks._check import RUNS
 
 PAPER = "Súkeník, Mondelli and Lampert (2024)"
-OURS = "This project; not in the paper"
+OURS = "Derived here"
 SEED = 2000
 FIGURE_2 = ct.DUFM(L=4, K=10, n=50, weight_decay=0.004)
 
 
-def trained(name, p, **options):
-    """Train from the reporting seeds, or load the finished runs."""
-    return ct.train(p, seed=options.pop("seed", SEED), checkpoint=RUNS / f"{name}.npz", **options)
+def trained(name, p, *, lr, seed=SEED, **options):
+    """Train from the reporting seeds, or load the finished runs. Every check states its rate."""
+    return ct.train(p, lr=lr, seed=seed, checkpoint=RUNS / f"{name}.npz", **options)
 
 
 @cache

@@ -16,7 +16,7 @@ PREDICTION = (
 
 def measure():
     shallow = [
-        trained(f"bounds-{L}", ct.DUFM(L, 5, 4, 0.01), runs=10, steps=6000, dtype="float64")
+        trained(f"bounds-{L}", ct.DUFM(L, 5, 4, 0.01), runs=10, steps=6000, lr=0.5, dtype="float64")
         for L in (1, 2)
     ]
     batches = [figure2(), figure6(), *shallow]

@@ -6,8 +6,8 @@ import collapsetheory as ct
 from paper_checks._check import Outcome
 from paper_checks._dufm import PAPER, seeds, spread, trained
 
-SOURCE = f"Left open by {PAPER}"
-CLAIM = "Under cross-entropy with ReLU layers, low-rank solutions also beat DNC."
+SOURCE = f"Left open by {PAPER}, as a summary reports it"
+CLAIM = "Under cross-entropy with ReLU layers, low-rank solutions also beat orthogonal DNC."
 PREDICTION = (
     "SRG's cost index is below DNC's in every cell of Theorem 5's region with L ≤ 12 and "
     "K ≤ 2,000. At L = 4, K = 10, n = 5, decay 0.004 and width 20, the median of 10 runs is below "

@@ -8,7 +8,8 @@ from paper_checks._dufm import OURS
 
 SOURCE = OURS
 CLAIM = (
-    "At L = 3, hypercubes have κ/K = K^(-1/2) times a power of log K, and no network does better."
+    "At L = 3, hypercubes have κ/K = K^(-1/2) times a power of log K, and no network has a lower "
+    "power of K."
 )
 PREDICTION = (
     "For Hamming(d, 2) with odd d from 13 to 29, κ⁴/K² is at least 1, and its slope against d on a "

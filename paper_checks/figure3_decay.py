@@ -17,7 +17,7 @@ PREDICTION = (
 
 def measure():
     problems = [ct.DUFM(4, 10, 4, decay) for decay in (0.001, 0.004, 0.01) for _ in range(30)]
-    runs = trained("figure3-decay", problems, width=30, steps=40_000, seed=2200)
+    runs = trained("figure3-decay", problems, width=30, steps=40_000, lr=0.5, seed=2200)
     ranks = runs.ranks[:, 0].reshape(3, 30)
     alive = ~np.isin(runs.status, ["zero solution", "lost classes"]).reshape(3, 30)
     chance = ttest_ind(ranks[0], ranks[-1], equal_var=False).pvalue

@@ -18,7 +18,7 @@ PREDICTION = (
 def measure():
     p, counts, words = ct.DUFM(4, 10, 1, 0.004), [], []
     for width in (15, 30, 60):
-        runs = trained(f"figure3-width-{width}", p, width=width, runs=20, steps=20_000)
+        runs = trained(f"figure3-width-{width}", p, width=width, runs=20, steps=20_000, lr=0.5)
         at_dnc = (runs.ranks == 10).all(1) & (abs(runs.losses / ct.dnc(p).loss - 1) < 0.02)
         counts.append(int(at_dnc.sum()))
         low, high = binomtest(counts[-1], 20).proportion_ci()

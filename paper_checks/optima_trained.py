@@ -47,7 +47,7 @@ def gaps(name, model):
     problems = [replace(model, weight_decay=x, feature_decay=x) for x in decays]
     width, found = model.width or 16, []
     for batch, size in enumerate(SIZES_OF_START):
-        zeros = [0 * x for x in ct.train(model, width, steps=0).weights(0)]
+        zeros = [0 * x for x in ct.train(model, width, steps=0, lr=0.5).weights(0)]
         options = {"start": zeros, "perturbation": size / np.sqrt(width)}
         runs = trained(
             f"optimum-{name}-{size}",

@@ -7,7 +7,10 @@ from paper_checks._check import Outcome
 from paper_checks._dufm import PAPER
 
 SOURCE = f"{PAPER}, Theorem 5"
-CLAIM = "The ratio of SRG's loss to DNC's is O(K^((3-L)/(2(L+1))))."
+CLAIM = (
+    "At fixed L, and wherever DNC is not zero, the ratio of SRG's loss to DNC's is "
+    "O(K^((3-L)/(2(L+1))))."
+)
 PREDICTION = (
     "The derived exponent is that one. At decay 0.01/K, the slope of log ratio against log K from "
     "K = 10^5 to 10^7 is within 0.002 of it, for L = 3, 4, 5 and 8."

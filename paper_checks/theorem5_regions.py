@@ -5,7 +5,10 @@ from paper_checks._check import Outcome
 from paper_checks._dufm import PAPER
 
 SOURCE = f"{PAPER}, Theorem 5"
-CLAIM = "SRG has a lower loss than DNC for L ≥ 4, K ≥ 6 and for L = 3, K ≥ 10."
+CLAIM = (
+    "SRG has a lower loss than DNC for L ≥ 4, K ≥ 6 and for L = 3, K ≥ 10, wherever DNC is not "
+    "zero."
+)
 PREDICTION = (
     "Exact algebra proves both regions and refuses L = 3, K = 6. The objective of the explicit "
     "weights is lower in every cell with L ≤ 8 and K ≤ 40, at decays of 1e-6 and 1e-3."

@@ -8,7 +8,7 @@ from paper_checks._check import Outcome
 from paper_checks._dufm import OURS
 
 SOURCE = OURS
-CLAIM = "DNC is not optimal even at L = 2."
+CLAIM = "DNC is not optimal even at L = 2, with enough classes and from the certificate's width on."
 PREDICTION = (
     "The certificates of subsets(6, 3) at K = 15 and Johnson(11, 5) at K = 462 verify, with κ < K."
 )

@@ -6,7 +6,7 @@ import collapsetheory as ct
 from paper_checks._check import Outcome
 from paper_checks._dufm import PAPER, SEED, trained
 
-SOURCE = f"Left open by {PAPER}"
+SOURCE = f"Left open by {PAPER}, as a summary reports it"
 CLAIM = "Without the class-mean shortcut, descent never settles at a point that is not collapsed."
 PREDICTION = (
     "At L = 4, K = 6, n = 10, decay 0.006 and width 14, none of 100 runs has DNC1 above 1e-3 in a "
