@@ -1,12 +1,14 @@
 """Improving the atlas. A witness is only ever replaced by one whose exact cost index is lower."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from collapsetheory._core.checks import whole
 from collapsetheory._core.devices import choose_device
+from collapsetheory._core.errors import InputError
 from collapsetheory._core.files import StrPath
 from collapsetheory.atlas import CLASSES, DEPTHS, closed_forms, entry, store
 from collapsetheory.solvers.discovery._search import Evolution
@@ -36,12 +38,38 @@ def search_cell(
     return evolution.finish(keep=1)
 
 
+def _read(path: Path) -> store.Stored:
+    """Return the witnesses of an atlas file, each checked to be a network of its own cell."""
+    advice = "Restore the file, or name one that does not exist to start afresh"
+    try:
+        stored = store.load(path)
+    except InputError:
+        raise
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise InputError(f"{path} is an incomplete or damaged atlas. {advice}") from None
+    for (L, K), witness in stored.items():
+        if not _serves_cell(witness.matrices, L, K):
+            raise InputError(f"{path} has a damaged witness at L={L!r}, K={K!r}. {advice}")
+    return stored
+
+
+def _serves_cell(matrices: Factors, L: int, K: int) -> bool:
+    """Whether integer matrices form a network of L factors that keeps K classes apart."""
+    if L not in DEPTHS or K not in CLASSES or len(matrices) != L or matrices[0].shape[1] != K:
+        return False
+    if any(above.shape[1] != len(below) for below, above in pairwise(matrices)):
+        return False
+    if not all(np.issubdtype(matrix.dtype, np.integer) for matrix in matrices):
+        return False
+    return log_cost_index(matrices) < np.inf
+
+
 class AtlasFile:
     """An atlas on disk. It starts with the closed forms alone if the file does not exist."""
 
     def __init__(self, path: StrPath = store.PATH) -> None:
         self.path = Path(path)
-        self.stored = store.load(path) if self.path.exists() else {}
+        self.stored = _read(self.path) if self.path.exists() else {}
 
     def job(self, L: int, K: int) -> dict:
         """Return the arguments of `search_cell` that start from a cell and its neighbours."""

@@ -18,6 +18,8 @@ from collapsetheory.theory.model import Block, Factors, Witness, construct, log_
 
 MAX_L, MAX_K = 32, 500
 _POOL = 8
+ROUND_STEPS = 800
+POLISH_STEPS = 3000
 
 
 def search(
@@ -56,12 +58,13 @@ def search(
     p.require_width("the search", p.K)
     if not all(isinstance(s, Construction) and s.problem.L > 1 for s in starts):
         raise InputError(f"starts must be constructions with L >= 2, got {starts}")
-    known = [*starts, *(closed_forms(p) if families else [])]
+    rounds = whole("rounds", rounds)
     found = Evolution(
         p, whole("seed", seed, 0), whole("batch", batch, 4, 4096), choose_device(device)
     )
+    known = [*starts, *(closed_forms(p) if families else [])]
     found.begin([s.joined() for s in known])
-    for _ in tqdm(range(whole("rounds", rounds) - 1), disable=not progress, unit="round"):
+    for _ in tqdm(range(rounds - 1), disable=not progress, unit="round"):
         found.breed()
     candidates: list[list[Block]] = [list(closed_forms(p)[0].blocks)]
     candidates += [list(s.blocks) for s in known if (s.problem.L, s.problem.K) == (p.L, p.K)]
@@ -113,7 +116,7 @@ class Evolution:
         """Return the best few, polished in float64."""
         nets = [member.net for member in self.pool[:keep]]
         for lr, spare in ((1e-2, 2), (1e-3, 0)) if nets else ():
-            after = self._relaxed(nets, steps=3000, lr=lr, spare=spare, dtype=torch.float64)
+            after = self._relaxed(nets, steps=POLISH_STEPS, lr=lr, spare=spare, dtype=torch.float64)
             nets = [min(pair, key=log_cost_index) for pair in zip(nets, after, strict=True)]
             nets = [_moves.pruned(net, slack=1e-3 if spare else 1e-7) for net in nets]
         return nets
@@ -134,7 +137,7 @@ class Evolution:
         )
 
     def _admit(self, nets: Sequence[Factors], lr: float) -> None:
-        after = self._relaxed(nets, steps=800, lr=lr, spare=2, dtype=torch.float32)
+        after = self._relaxed(nets, steps=ROUND_STEPS, lr=lr, spare=2, dtype=torch.float32)
         arrivals = [_Member(log_cost_index(net), net) for net in after]
         pool: list[_Member] = []
         for member in sorted([*self.pool, *arrivals], key=lambda member: member.score):
