@@ -1,5 +1,6 @@
 """Collapse, rank and similarity of features, with samples in rows. Arrays need no torch."""
 
+from collapsetheory._core.ranks import schatten_norm
 from collapsetheory.measure._cca import Canonical
 from collapsetheory.measure._closest import Closest
 from collapsetheory.measure._collapse import (
@@ -14,7 +15,6 @@ from collapsetheory.measure._collapse import (
     nc1,
     nc3,
     nc4,
-    schatten_norm,
 )
 from collapsetheory.measure._input import UndefinedError, UndefinedWarning
 from collapsetheory.measure._models.calls import (

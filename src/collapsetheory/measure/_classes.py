@@ -7,9 +7,9 @@ import numpy as np
 
 from collapsetheory._core import ranks
 from collapsetheory._core.errors import InputError
+from collapsetheory._core.rounding import DOUBLE, Precision, Rounding
 from collapsetheory.measure import geometry
 from collapsetheory.measure._input import UndefinedError, same_samples, spans
-from collapsetheory.measure._rounding import DOUBLE, Precision, Rounding, singular_values
 
 MAX_CLASSES = 10_000
 _BLOCK = 2**16  # values converted at a time, so that they stay in the cache
@@ -56,7 +56,7 @@ class FirstPass:
                 block -= sums.anchor
                 sums.total += np.ones(len(block)) @ block
                 sums.squares += float(np.vecdot(block, block).sum())
-                if self.precision.half:
+                if self.precision.coarse:
                     sums.spread += np.einsum("ij,ij->j", block, block)
                     sums.ties += np.count_nonzero(block == 0, axis=0)
                 if self.scatter is not None:
@@ -95,7 +95,7 @@ class Classes:
         # Distances between means below this are rounding errors.
         self.resolution = 16 * EPSILON * np.hypot(np.linalg.norm(anchors), np.sqrt(squares.sum()))
         self.rounding = None  # of input narrower than float64
-        if sums.precision.half:
+        if sums.precision.coarse:
             spread = np.array([c.spread / c.count for c in classes]) - shifts**2
             ties = np.array([c.ties / c.count for c in classes])
             self.rounding = Rounding(sums.precision, self.means**2 + spread, ties)
@@ -123,7 +123,9 @@ class Classes:
     @cached_property
     def spectrum(self) -> np.ndarray:
         """The K singular values of the uncentred means, zeros included."""
-        s = singular_values(self.means, self.rounding)
+        s = np.linalg.svd(self.means, compute_uv=False)
+        if self.rounding is not None:
+            s[max(self.rounding.rank(self.means), 1) :] = 0.0
         return np.pad(s, (0, len(self.means) - len(s)))
 
     @cached_property

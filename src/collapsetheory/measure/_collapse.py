@@ -6,6 +6,7 @@ import numpy as np
 
 from collapsetheory._core import ranks
 from collapsetheory._core.errors import InputError
+from collapsetheory._core.rounding import spectrum_of
 from collapsetheory.measure._classes import Classes, FirstPass, SecondPass
 from collapsetheory.measure._closest import Closest, Known
 from collapsetheory.measure._input import (
@@ -16,11 +17,10 @@ from collapsetheory.measure._input import (
     layer_name,
     matrices,
     matrix,
-    precision_of,
+    precision_shown,
 )
-from collapsetheory.measure._report import Layer, Report, schatten_of
+from collapsetheory.measure._report import Layer, Report
 from collapsetheory.measure._results import Collapse
-from collapsetheory.measure._rounding import DOUBLE, Rounding, most_rounding, singular_values
 from collapsetheory.theory import DUFM
 
 
@@ -151,18 +151,6 @@ def effective_rank(X: Any, *, spatial: str | None = None) -> float:
     return float(ranks.effective_rank_of(s))
 
 
-def schatten_norm(X: Any, p: float, *, spatial: str | None = None) -> float:
-    """(Σ σ_i^p)^(1/p) for the singular values of X, uncentred; a quasi-norm for p < 1.
-
-    Singular values within the rounding of X's type count as zero: a small `p` would magnify them.
-
-    Examples:
-        >>> round(schatten_norm([[1, 0], [0, 4]], 0.5), 12)
-        9.0
-    """
-    return schatten_of(_spectrum(X, spatial), p)
-
-
 def closest_solution(
     X: Any, labels: Any, problem: DUFM, layer: int | None = None, *, spatial: str | None = None
 ) -> Closest:
@@ -220,7 +208,9 @@ def collapse(
     named, labels = matrices("features", features, report.layout), label_vector(labels)
     layers = {
         name: Layer(
-            Classes(FirstPass(layer_name(name), precision_of(features[name])).add(X, labels))
+            Classes(
+                FirstPass(layer_name(name), precision_shown(name, features[name])).add(X, labels)
+            )
         )
         for name, X in named.items()
     }
@@ -238,15 +228,11 @@ def collapse(
 
 def _labelled(X: Any, labels: Any, spatial: str | None) -> tuple[np.ndarray, np.ndarray, Classes]:
     rows, labels = matrix("X", X, Layout(spatial).with_whole_samples()), label_vector(labels)
-    return rows, labels, Classes(FirstPass("X", precision_of(X)).add(rows, labels))
+    return rows, labels, Classes(FirstPass("X", precision_shown("X", X)).add(rows, labels))
 
 
 def _spectrum(X: Any, spatial: str | None) -> np.ndarray:
-    rows, precision = matrix("X", X, Layout(spatial)).astype(float, copy=False), precision_of(X)
-    s = singular_values(rows, None)
-    if precision == DOUBLE or s[-1] > most_rounding(precision, rows):
-        return s
-    return singular_values(rows, Rounding(precision, rows**2))
+    return spectrum_of(matrix("X", X, Layout(spatial)), precision_shown("X", X))
 
 
 def _classifier(classes: Classes, weight: Any, bias: Any) -> tuple[np.ndarray, np.ndarray]:

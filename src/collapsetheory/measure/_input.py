@@ -1,17 +1,19 @@
 """Arrays and tensors in, validated matrices out. Samples are rows."""
 
-import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from typing import Any
 
 import numpy as np
 
 from collapsetheory._core.checks import choice, whole
 from collapsetheory._core.errors import InputError
-from collapsetheory.measure._rounding import DOUBLE, Precision
+from collapsetheory._core.ranks import CHANNEL_AXES, SPATIAL_CHOICES, as_rows, by_position
+from collapsetheory._core.rounding import Precision, as_floats, largest_size, precision_in
+from collapsetheory._core.rounding import as_array as _array
+from collapsetheory._core.rounding import precision_of as precision_of
 
-SPATIAL = ("flatten", "pool", "positions", "first")
 _EXTREME = 1e60  # fourth powers of values from 1/_EXTREME to _EXTREME fit in a float64
 
 
@@ -25,15 +27,24 @@ class UndefinedWarning(UserWarning):
 
 @dataclass(frozen=True)
 class Layout:
-    """How features with more than two axes become a matrix."""
+    """How features with more than two axes become a matrix.
 
-    spatial: str | None = None
-    channel_axis: int | None = None
+    Attributes:
+        spatial: What is done with a sample's positions.
+        channel_axis: Where the features are: 1, -1, or one of those for each name or pattern of
+            layers. A layer without one is judged by its shape, and refused if that leaves doubt.
+    """
+
+    spatial: Any = None
+    channel_axis: int | Mapping[str, int] | None = None
 
     def __post_init__(self) -> None:
-        choice("spatial", self.spatial, (*SPATIAL, None))
-        if self.channel_axis is not None:
-            choice("channel_axis", self.channel_axis, (1, -1))
+        choice("spatial", self.spatial, SPATIAL_CHOICES)
+        if isinstance(self.channel_axis, Mapping):
+            for pattern, axis in self.channel_axis.items():
+                choice(f"channel_axis[{pattern!r}]", axis, CHANNEL_AXES)
+        else:
+            choice("channel_axis", self.channel_axis, CHANNEL_AXES)
 
     def with_whole_samples(self) -> "Layout":
         """Return the layout, if it keeps one row for each label."""
@@ -42,82 +53,70 @@ class Layout:
         )
         return self
 
+    def axis_of(self, layer: str) -> int | None:
+        """The axis given for a layer: under its own name, or else under the first pattern to fit.
+
+        A `*` stands for any text, dots included. "relu" also covers its later call "relu#2".
+        """
+        if not isinstance(self.channel_axis, Mapping):
+            return self.channel_axis
+        axes = {str(pattern): axis for pattern, axis in self.channel_axis.items()}
+        if layer in axes:
+            return axes[layer]
+        return next((axis for pattern, axis in axes.items() if _covers(pattern, layer)), None)
+
+    def of_layer(self, layer: str) -> "Layout":
+        """The layout of one layer, which has at most one axis."""
+        return Layout(self.spatial, self.axis_of(layer))
+
+    def check_patterns(self, layers: Iterable[str]) -> None:
+        """Raise if an axis is given for none of these layers: that is most likely a typo."""
+        if isinstance(self.channel_axis, Mapping):
+            names = list(layers)
+            for pattern in self.channel_axis:
+                if not any(_covers(str(pattern), name) for name in names):
+                    raise InputError(
+                        f"channel_axis must name layers that are measured, got {pattern!r}; "
+                        f"the layers are {', '.join(map(repr, names))}"
+                    )
+
     def rows(self, name: str, x: Any, mask: Any = None) -> Any:
-        """Reduce an array or a tensor to two axes. `mask` is true at tokens that count."""
-        if x.ndim <= 2:
-            return x.reshape(len(x), -1)
-        if self.spatial is None:
-            raise InputError(
-                f"{name} must be samples × features, got shape {tuple(x.shape)}. Set spatial to "
-                "'flatten', 'pool' (mean over positions), 'positions' (each one a sample) or "
-                "'first' (the first token)"
-            )
-        if (self.channel_axis or (-1 if x.ndim == 3 else 1)) == 1:
-            if self.spatial == "flatten":  # in the order that a following Linear expects
-                return x.reshape(len(x), -1)
-            x = x.reshape(len(x), x.shape[1], -1).swapaxes(1, 2)
-        x = x.reshape(len(x), -1, x.shape[-1])
-        if mask is not None and tuple(mask.shape) != tuple(x.shape[:2]):
-            mask = None
+        """Reduce one layer's array or tensor to two axes. `mask` is true at tokens that count."""
+        axis = self.axis_of(name)
+        if mask is None or x.ndim <= 2 or (self.spatial == "flatten" and axis == 1):
+            return as_rows(name, x, self.spatial, axis)
+        x = by_position(name, x, axis)
+        if tuple(mask.shape) != tuple(x.shape[:2]):
+            return as_rows(name, x, self.spatial, -1)
         if self.spatial == "first":
-            return x[:, 0] if mask is None else x[mask & (mask.cumsum(1) == 1)]
+            return x[mask & (mask.cumsum(1) == 1)]
         if self.spatial == "positions":
-            return x.reshape(-1, x.shape[2]) if mask is None else x[mask]
-        x = x if mask is None else x * mask[..., None]
+            return x[mask]
+        x = x * mask[..., None]
         if self.spatial == "flatten":
             return x.reshape(len(x), -1)
-        return x.mean(1) if mask is None else x.sum(1) / mask.sum(1)[:, None]
+        return x.sum(1) / mask.sum(1)[:, None]
+
+
+def _covers(pattern: str, layer: str) -> bool:
+    module = layer.partition("#")[0]
+    return pattern in (layer, module) or fnmatchcase(layer, pattern) or fnmatchcase(module, pattern)
 
 
 PLAIN = Layout()
 
 
-def _array(name: str, value: Any) -> np.ndarray:
-    torch = sys.modules.get("torch")
-    if torch is not None and isinstance(value, torch.Tensor):
-        value = value.detach().cpu().to_dense()
-        narrow = value.is_floating_point() and value.element_size() < 4
-        return (value.float() if narrow else value).numpy(force=True)
-    if np.ma.isMaskedArray(value) and np.ma.is_masked(value):
-        raise InputError(f"{name} must have no masked entries; drop those samples")
-    try:
-        return np.asarray(value)
-    except (ValueError, TypeError, RuntimeError) as error:
-        raise InputError(f"{name} must be one rectangular array or tensor: {error}") from None
-
-
-def precision_of(value: Any) -> Precision:
-    """The precision of features that `matrix` accepts, before it widens them."""
-    torch = sys.modules.get("torch")
-    if torch is not None and isinstance(value, torch.Tensor):
-        info = torch.finfo(value.dtype) if value.is_floating_point() else None
-    else:
-        dtype = np.asarray(value).dtype
-        info = np.finfo(dtype) if dtype.kind == "f" else None
-    return (
-        DOUBLE if info is None or info.bits > 32 else Precision(float(info.eps), float(info.tiny))
-    )
+def precision_shown(name: str, value: Any) -> Precision:
+    """The precision of features that `matrix` accepts, by their type and by their values."""
+    return precision_of(value).joined(precision_in(as_floats(name, value)))
 
 
 def matrix(name: str, value: Any, layout: Layout = PLAIN) -> np.ndarray:
     """Return finite real features as samples × features, without a copy where none is needed."""
-    x = _array(name, value)
-    if x.dtype.kind not in "biuf":
-        raise InputError(
-            f"{name} must be a dense array of real numbers, got {type(value).__name__} "
-            f"of dtype {x.dtype}"
-        )
-    if x.ndim == 0 or x.size == 0:
-        raise InputError(f"{name} must have samples and features, got shape {x.shape}")
-    if x.dtype != np.float32 or (x.ndim > 2 and layout.spatial == "pool"):
+    x = as_floats(name, value)
+    if x.ndim > 2 and layout.spatial == "pool":
         x = x.astype(float, copy=False)
-    largest = float(np.maximum(x.max(), -x.min()))
-    if not np.isfinite(largest):
-        bad = np.argwhere(~np.isfinite(x))
-        raise InputError(
-            f"{name} must be finite, got {x[tuple(bad[0])]} at index {bad[0].tolist()} "
-            f"({len(bad):,} in all); drop those samples, or check whether training diverged"
-        )
+    largest = largest_size(name, x)
     if largest and not 1 / _EXTREME < largest < _EXTREME:
         raise InputError(
             f"the largest value of {name} must be from {1 / _EXTREME:g} to {_EXTREME:g} in size, "
@@ -139,7 +138,10 @@ def by_name(name: str, value: Any) -> dict[str, Any]:
 
 def matrices(name: str, value: Any, layout: Layout) -> dict[str, np.ndarray]:
     """Return the layers of `by_name` as matrices."""
-    return {key: matrix(layer_name(key), x, layout) for key, x in by_name(name, value).items()}
+    return {
+        key: matrix(layer_name(key), x, layout.of_layer(key))
+        for key, x in by_name(name, value).items()
+    }
 
 
 def layer_name(key: Any) -> str:

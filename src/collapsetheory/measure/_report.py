@@ -12,7 +12,7 @@ from collapsetheory.measure._classes import Classes, SecondPass
 from collapsetheory.measure._closest import Known
 from collapsetheory.measure._input import Layout, UndefinedError
 from collapsetheory.measure._results import Collapse, LayerCollapse
-from collapsetheory.theory import DUFM, schatten_norm
+from collapsetheory.theory import DUFM
 
 
 class Layer:
@@ -60,7 +60,7 @@ class Report:
             "condition_number": c.condition_number,
             "rank": lambda: int(ranks.rank_of(c.spectrum, self.tolerance)),
             "effective_rank": c.effective_rank,
-            "schatten_norm": lambda: schatten_of(c.spectrum, self.p),
+            "schatten_norm": lambda: ranks.schatten_norm_of(c.spectrum, self.p, len(c.spectrum)),
             "nc1_pinv": lambda: c.nc1_pinv(second),
         }
         if W is not None:
@@ -87,11 +87,6 @@ class Report:
                 undefined[name] = str(error)
         every: dict[str, Any] = values | closest
         return LayerCollapse(c.means.shape[1], c.means, c.spectrum, undefined=undefined, **every)
-
-
-def schatten_of(singular_values: np.ndarray, p: float) -> float:
-    """The p-norm of singular values in descending order."""
-    return schatten_norm(np.diag(singular_values[: max(np.count_nonzero(singular_values), 1)]), p)
 
 
 def _nc4(classes: Classes, second: SecondPass | None) -> float | None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from tabulate import tabulate, tabulate_formats
 
 from collapsetheory._core.checks import choice
+from collapsetheory._core.tables import render_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -209,13 +209,7 @@ class Similarity:
 
 def _table(cells: list[list[Any]], digits: str, style: str) -> str:
     header, *rows = cells
-    return tabulate(
-        [[format(x, digits) if isinstance(x, float) else x for x in row] for row in rows],
-        header,
-        tablefmt=choice("style", style, tabulate_formats),
-        disable_numparse=True,
-        colalign=["left", *["right"] * (len(header) - 1)],
-    )
+    return render_table(header, rows, style=style, float_format=digits)
 
 
 def _summary(title: str, spatial: str | None, table: str, undefined: Sequence[str]) -> str:

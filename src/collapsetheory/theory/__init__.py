@@ -1,11 +1,11 @@
 """Problems, closed forms, bounds and proofs. Nothing here needs torch."""
 
+from collapsetheory._core.ranks import schatten_norm
 from collapsetheory.theory._bounds import (
     SchattenBound,
     deep_factorisation,
     lower_bound,
     schatten_bound,
-    schatten_norm,
 )
 from collapsetheory.theory._choice import direct_sum
 from collapsetheory.theory._construction import Construction

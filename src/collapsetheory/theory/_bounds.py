@@ -7,33 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from collapsetheory._core.checks import number, positive, whole
+from collapsetheory._core.checks import number, whole
 from collapsetheory.theory._blocks import denoised
 from collapsetheory.theory._fits import Squared
 from collapsetheory.theory._problem import DUFM, MAX_L, real_array
 from collapsetheory.theory._solution import check_size
-
-# Rounding each entry moves a singular value by at most this share of the Frobenius norm.
-_NARROW = {"float32": 2.0**-22, "float16": 2.0**-11, "bfloat16": 2.0**-8}
-
-
-def schatten_norm(X: ArrayLike, p: float) -> float:
-    r"""Return $(\sum_i \sigma_i(X)^p)^{1/p}$, a quasi-norm for $p < 1$.
-
-    Singular values that the rounding of X's type explains count as zero: a small `p` would magnify
-    them.
-
-    Examples:
-        >>> round(schatten_norm([[1, 0], [0, 4]], 0.5), 12)
-        9.0
-    """
-    p, s = positive("p", p), _singular_values(real_array("X", X))
-    eps = _NARROW.get(str(getattr(X, "dtype", "")).removeprefix("torch."), 0)
-    s = s[s > eps * np.linalg.norm(s / (s.max(initial=0) or 1)) * s.max(initial=0)]
-    if not s.size:
-        return 0.0
-    with np.errstate(over="ignore"):
-        return float(s[0] * np.sum((s / s[0]) ** p) ** (1 / p))
 
 
 def deep_factorisation(X: ArrayLike, depth: int) -> list[np.ndarray]:
