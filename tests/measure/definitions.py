@@ -32,7 +32,7 @@ def centred(X):
     return X - X.mean(axis=0)
 
 
-def cka(X, Y, debiased=False, kernel="linear", bandwidth=1.0):
+def cka(X, Y, debiased=True, kernel="linear", bandwidth=1.0):
     n = len(X)
 
     def gram(Z):
@@ -87,7 +87,7 @@ def scatters(X, labels):
 def nc1(X, labels, pseudo_inverse=False):
     within, between = scatters(X, labels)
     if pseudo_inverse:
-        return np.trace(within @ np.linalg.pinv(between, rtol=1e-12)) / len(np.unique(labels))
+        return np.trace(within @ np.linalg.pinv(between, rtol=1e-6)) / len(np.unique(labels))
     return np.trace(within) / np.trace(between)
 
 

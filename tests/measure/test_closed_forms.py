@@ -50,7 +50,7 @@ def test_srg(r):
     assert result["3"].condition_number == approx(math.comb(r - 2, 2))
     # Centred, a hidden layer is a multiple of a projection of rank r − 1, and DNC of rank K − 1.
     alignment, collapsed = ((r - 1) / (K - 1)) ** 0.5, layers(dnc(p))[1]
-    assert measure.cka(features[1], collapsed) == approx(alignment)
+    assert measure.cka(features[1], collapsed, debiased=False) == approx(alignment)
     assert result["1"].etf_distance == approx((2 - 2 * alignment) ** 0.5)
     for similarity in (measure.cca, measure.svcca, measure.pwcca):
         assert similarity(features[1], collapsed) == approx(1)

@@ -44,11 +44,13 @@ def test_spectral_measures(seed, K, d):
     s = np.linalg.svd(definitions.means(X, labels), compute_uv=False)
     turned = 3 * X @ rotation(seed, d)
     layer = measure.collapse(turned, labels, p=0.5)["features"]
-    assert layer.schatten_norm == approx(3 * np.sqrt(s).sum() ** 2)
+    assert layer.schatten_norm == approx(3 * np.sqrt(s[: layer.rank]).sum() ** 2)
     assert layer.rank == np.sum(s > 1e-3 * s[0])
     assert layer.effective_rank == approx(np.prod((s / s.sum()) ** -(s / s.sum())))
     assert measure.effective_rank(layer.means.T) == approx(layer.effective_rank)
-    assert measure.condition_number(turned, labels) == approx(s[0] / s[-1] if d >= K else np.inf)
+    assert measure.condition_number(turned, labels) == approx(
+        s[0] / s[-1] if layer.rank == K else np.inf
+    )
 
 
 @given(*problems)
@@ -108,7 +110,9 @@ def test_nearly_equal_means_in_float32(gap):
         D = (mpmath.eye(10) - mpmath.ones(10) / 10) * mpmath.matrix(D.tolist())
         inverse = np.array((D.T * (D * D.T + mpmath.ones(10)) ** -1).tolist(), dtype=float)
     expected = np.sum((within @ inverse) ** 2) / 200
-    assert measure.nc1(X, labels, pseudo_inverse=True) == approx(expected, rel=1e-8)
+    layer = measure.collapse(X, labels, tolerance=gap / 100)["features"]
+    assert layer.nc1_pinv == approx(expected, rel=1e-8)
+    assert measure.nc1(X, labels, pseudo_inverse=True) == approx(definitions.nc1(X, labels, True))
     assert measure.nc1(X, labels) == approx(definitions.nc1(X, labels), rel=1e-12)
     assert measure.cdnv(X, labels) == approx(definitions.cdnv(np.float64(X), labels), rel=1e-8)
 

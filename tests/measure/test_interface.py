@@ -29,7 +29,6 @@ HOLED = np.where(np.arange(120).reshape(20, 6) == 13, np.nan, X)
         (lambda: measure.nc1(X, [np.nan] * 20), "whole numbers or strings, got nan"),
         (lambda: measure.nc1(X, ["a", None] * 10), "none missing"),
         (lambda: measure.nc1(X, np.eye(4)[LABELS]), "argmax"),
-        (lambda: measure.nc1(np.ones(10_001), range(10_001)), "at most 10,000 classes"),
         (lambda: measure.nc1(X, LABELS, spatial="positions"), "with labels"),
         (lambda: measure.cka(X.astype(object), X), "real numbers.*object"),
         (lambda: measure.cka(X + 1j, X), "real numbers"),
@@ -76,7 +75,7 @@ def test_tables_and_figures_keep_names_as_text():
 def test_arrays_load_no_heavy_library():
     code = (
         "import sys; from collapsetheory import measure as m;"
-        "m.cka([1, 2, 4], [1, 3, 2]); print(m.collapse([1, 2, 4], [0, 0, 1]));"
+        "m.cka([1, 2, 4, 8], [1, 3, 2, 7]); print(m.collapse([1, 2, 4], [0, 0, 1]));"
         "assert not {'torch', 'matplotlib', 'pandas', 'scipy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True, capture_output=True)

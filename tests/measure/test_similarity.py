@@ -15,9 +15,9 @@ from . import definitions
 from .definitions import pair, rotation, seeds
 
 SETTINGS = {
-    "linear": ("cka", {}),
+    "linear": ("cka", {"debiased": False}),
     "debiased": ("cka", {"debiased": True}),
-    "rbf": ("cka", {"kernel": "rbf"}),
+    "rbf": ("cka", {"kernel": "rbf", "debiased": False}),
     "debiased rbf": ("cka", {"kernel": "rbf", "debiased": True, "bandwidth": 0.5}),
     "cca": ("cca", {}),
     "svcca": ("svcca", {}),
@@ -117,9 +117,9 @@ def test_too_few_samples_for_cca(name, width):
 
 def test_debiased_cka_of_independent_wide_inputs():
     draws = np.random.default_rng(0).normal(size=(20, 2, 64, 1024))
-    values = np.array([measure.cka(X, Y, debiased=True) for X, Y in draws])
+    values = np.array([measure.cka(X, Y) for X, Y in draws])
     assert values.min() < 0 < values.max() and np.abs(values).max() < 0.1
-    assert measure.cka(*draws[0]) > 0.9
+    assert measure.cka(*draws[0], debiased=False) > 0.9
 
 
 @every
@@ -155,7 +155,7 @@ def test_extreme_bandwidths_on_wide_layers(bandwidth, debiased):
 def test_rbf_with_mostly_identical_rows(jitter):
     X, Y = pair(n=100)
     X[:80] = X[0] + jitter * X[:80]
-    assert measure.cka(X, Y, kernel="rbf") == approx(definitions.cka(X, Y, kernel="rbf"), abs=1e-8)
+    assert measure.cka(X, Y, kernel="rbf") == approx(definitions.cka(X, Y, True, "rbf"), abs=1e-8)
 
 
 @pytest.mark.parametrize(
@@ -187,7 +187,7 @@ def test_convolutional_maps(spatial):
         "pool": lambda x: x.mean((2, 3)),
         "positions": lambda x: x.transpose(0, 2, 3, 1).reshape(-1, 4),
     }[spatial]
-    expected = definitions.cka(reduce(maps), reduce(other))
+    expected = definitions.cka(reduce(maps), reduce(other), debiased=True)
     assert measure.cka(maps, other, spatial=spatial) == approx(expected)
     last = [np.moveaxis(x, 1, -1) for x in (maps, other)]
     assert measure.similarity(*last, spatial=spatial, channel_axis=-1).values == approx(expected)
@@ -234,4 +234,4 @@ def test_many_blocks_of_rows():
     assert measure.svcca(X + 1000, Y) == approx(definitions.svcca(X, Y), abs=1e-11)
     X, Y = definitions.centred(X), definitions.centred(Y)
     expected = np.sum((X.T @ Y) ** 2) / np.linalg.norm(X.T @ X) / np.linalg.norm(Y.T @ Y)
-    assert measure.cka(X + 1000, Y) == approx(expected, abs=1e-11)
+    assert measure.cka(X + 1000, Y, debiased=False) == approx(expected, abs=1e-11)

@@ -16,7 +16,12 @@ from collapsetheory.measure._collapse import (
     nc3,
     nc4,
 )
-from collapsetheory.measure._input import UndefinedError, UndefinedWarning
+from collapsetheory.measure._input import (
+    IGNORED_LABEL,
+    UndefinedError,
+    UndefinedWarning,
+    classes_of,
+)
 from collapsetheory.measure._models.calls import (
     checkpoint_similarity,
     model_collapse,
@@ -24,6 +29,8 @@ from collapsetheory.measure._models.calls import (
 )
 from collapsetheory.measure._results import Collapse, LayerCollapse, Similarity
 from collapsetheory.measure._similarity import (
+    SIMILARITY_MEASURES,
+    Option,
     canonical_correlations,
     cca,
     cka,
@@ -33,10 +40,13 @@ from collapsetheory.measure._similarity import (
 )
 
 __all__ = [
+    "IGNORED_LABEL",
+    "SIMILARITY_MEASURES",
     "Canonical",
     "Closest",
     "Collapse",
     "LayerCollapse",
+    "Option",
     "Similarity",
     "UndefinedError",
     "UndefinedWarning",
@@ -46,6 +56,7 @@ __all__ = [
     "checkpoint_similarity",
     "cka",
     "class_means",
+    "classes_of",
     "closest_solution",
     "collapse",
     "condition_number",

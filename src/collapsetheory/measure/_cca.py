@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from collapsetheory._core.rounding import DOUBLE, Precision
 from collapsetheory.measure._covariance import MAX_BYTES, Covariances, Layers, covariance_size
 from collapsetheory.measure._hsic import constant
 from collapsetheory.measure._input import UndefinedError, centred
@@ -76,7 +77,9 @@ class Spaces(NamedTuple):
         return float(np.average(np.minimum(s, 1.0), weights=weights))
 
 
-def from_covariances(sums: Covariances, variance: float | None) -> Spaces:
+def from_covariances(
+    sums: Covariances, variance: float | None, precisions: Sequence[Sequence[Precision]]
+) -> Spaces:
     """Whiten by covariances. `variance` is SVCCA's threshold, or None to keep the whole space."""
 
     def space(side: int, i: int) -> Space:
@@ -84,6 +87,10 @@ def from_covariances(sums: Covariances, variance: float | None) -> Spaces:
         scale = _scales(np.diag(scatter), sums.sides[side].origins[i], sums.count, variance)
         values, vectors = _leading(scatter * np.outer(scale, scale), variance)
         whitening = scale[:, None] * vectors / np.sqrt(values)
+        sizes = np.hypot(
+            sums.sides[side].origins[i], np.sqrt(np.diag(scatter).clip(0) / sums.count)
+        )
+        whitening = _above_rounding(whitening, precisions[side][i], sizes, sums.count)
         weakest = values[-1] / values[0] if len(values) else 1.0
         return Space(whitening, scatter @ whitening, weakest)
 
@@ -93,20 +100,28 @@ def from_covariances(sums: Covariances, variance: float | None) -> Spaces:
     )
 
 
-def from_samples(A: Layers, B: Layers, variance: float | None) -> Spaces:
+def from_samples(
+    A: Layers, B: Layers, variance: float | None, precisions: Sequence[Sequence[Precision]]
+) -> Spaces:
     """Use covariances where they are small and keep enough digits, and explicit bases otherwise."""
     n = len(A[0])
     if max(X.shape[1] for X in [*A, *B]) < n and 8 * covariance_size(A, B) <= MAX_BYTES:
-        spaces = from_covariances(Covariances(A, B), variance)
+        spaces = from_covariances(Covariances(A, B), variance, precisions)
         if all(space.weakest > _ILL for side in spaces.sides for space in side):
             return spaces
-    first = [_orthonormal(X, variance) for X in A]
-    second = first if B is A else [_orthonormal(X, variance) for X in B]
+    first = [_orthonormal(X, variance, p) for X, p in zip(A, precisions[0], strict=True)]
+    second = (
+        first
+        if B is A
+        else [_orthonormal(X, variance, p) for X, p in zip(B, precisions[1], strict=True)]
+    )
     sides = [[space for space, _ in side] for side in (first, second)]
     return Spaces(n, sides, lambda i, j: first[i][1].T @ second[j][1])
 
 
-def _orthonormal(X: np.ndarray, variance: float | None) -> tuple[Space, np.ndarray]:
+def _orthonormal(
+    X: np.ndarray, variance: float | None, precision: Precision
+) -> tuple[Space, np.ndarray]:
     """Whiten from the smaller Gram matrix, then once more to restore the digits that this lost."""
     Z = centred(X)
     scale = _scales(np.einsum("ij,ij->j", Z, Z), X[0].astype(float), len(X), variance)
@@ -115,10 +130,22 @@ def _orthonormal(X: np.ndarray, variance: float | None) -> tuple[Space, np.ndarr
     values, vectors = _leading(scaled @ scaled.T if wide else scaled.T @ scaled, variance)
     whitening = scaled.T @ (vectors / values) if wide else vectors / np.sqrt(values)
     whitening *= scale[:, None]
+    sizes = np.sqrt(np.einsum("ij,ij->j", X, X, dtype=float) / len(X))
+    whitening = _above_rounding(whitening, precision, sizes, len(X))
     Q = Z @ whitening
     correction = np.linalg.inv(np.linalg.cholesky(Q.T @ Q)).T
     Q = Q @ correction
     return Space(whitening @ correction, Z.T @ Q, 1.0), Q
+
+
+def _above_rounding(
+    whitening: np.ndarray, precision: Precision, sizes: np.ndarray, n: int
+) -> np.ndarray:
+    noise = precision.errors(sizes)[:, None] * whitening * (n**0.5 + len(sizes) ** 0.5)
+    if precision == DOUBLE or np.linalg.norm(noise) < 1:
+        return whitening
+    shares, directions = np.linalg.eigh(noise.T @ noise)
+    return whitening @ directions[:, shares < 1]
 
 
 def _scales(squares: np.ndarray, level: np.ndarray, n: int, variance: float | None) -> np.ndarray:

@@ -9,9 +9,8 @@ from collapsetheory._core import ranks
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.rounding import DOUBLE, Precision, Rounding
 from collapsetheory.measure import geometry
-from collapsetheory.measure._input import UndefinedError, same_samples, spans
+from collapsetheory.measure._input import UndefinedError, counted, same_samples, spans
 
-MAX_CLASSES = 10_000
 _BLOCK = 2**16  # values converted at a time, so that they stay in the cache
 _PROJECTED = 2**19
 EPSILON = np.finfo(float).eps
@@ -42,9 +41,10 @@ class FirstPass:
         """Count a batch."""
         same_samples({self.name: len(X), "labels": len(labels)})
         order = np.argsort(labels, kind="stable")
+        order = order[counted(labels)[order]]
+        if not order.size:
+            return self
         present, starts = np.unique(labels[order], return_index=True)
-        if (count := len(self.classes.keys() | present.tolist())) > MAX_CLASSES:
-            raise InputError(f"labels must have at most {MAX_CLASSES:,} classes, got {count:,}")
         blocks = []
         for label, members in zip(present.tolist(), np.split(order, starts[1:]), strict=True):
             if label not in self.classes:
@@ -74,6 +74,8 @@ class Classes:
     """
 
     def __init__(self, sums: FirstPass) -> None:
+        if not sums.classes:
+            raise InputError("labels must have at least two classes, got none but -100")
         if len(sums.classes) < 2:
             raise InputError(
                 f"labels must have at least two classes, got only {next(iter(sums.classes))!r}"
@@ -142,7 +144,7 @@ class Classes:
         between = np.sum(self.distinct() ** 2) / len(self.means)
         return float(np.average(self.variances, weights=self.counts) / between)
 
-    def nc1_pinv(self, second: "SecondPass | None") -> float | None:
+    def nc1_pinv(self, second: "SecondPass | None", tolerance: float = 1e-3) -> float | None:
         """tr(Σ_W Σ_B⁺) / K, if a second pass or Σ_W gives the variance along the axes of Σ_B."""
         s, basis = self.span
         if second is not None:
@@ -151,39 +153,49 @@ class Classes:
             along = np.maximum(np.sum(basis * (self.within @ basis), axis=0), 0.0)
         else:
             return None
-        return float(np.sum(along / s**2))
+        return float(np.sum((along / s**2)[: max(int(ranks.rank_of(s, tolerance)), 1)]))
 
     def cdnv(self) -> float:
         """Mean over pairs of classes of (Var + Var′) / (2 ‖μ − μ′‖²)."""
         M = self.distinct()
         K, norms = len(M), np.sum(M**2, axis=1)
-        gaps = np.add.outer(norms, norms) - 2 * M @ M.T
-        np.fill_diagonal(gaps, np.inf)
-        for i in np.flatnonzero(np.any(gaps <= 1e-4 * norms.max(), axis=1)):  # digits cancelled
-            gaps[i] = np.sum((M - M[i]) ** 2, axis=1)
-            gaps[i, i] = np.inf
-        pair = list(divmod(gaps.argmin(), K))
+        return sum(self._cdnv_rows(M, norms, rows) for rows in spans(K, _PROJECTED // K))
+
+    def _cdnv_rows(self, M: np.ndarray, norms: np.ndarray, rows: slice) -> float:
+        K, sizes = len(M), np.add.outer(norms[rows], norms)
+        gaps = sizes - 2 * M[rows] @ M.T
+        np.fill_diagonal(gaps[:, rows], np.inf)
+        for i in np.flatnonzero(np.any(gaps <= 1e-4 * sizes, axis=1)):  # digits cancelled
+            near = gaps[i] <= 1e-4 * sizes[i]
+            gaps[i, near] = np.sum((M[near] - M[rows][i]) ** 2, axis=1)
+        pair = list(divmod(gaps.argmin() + rows.start * K, K))
         slack = 0.0 if self.rounding is None else 2 * self.rounding.errors[pair].sum(axis=0)
         if gaps.min() <= self.resolution**2 or np.all(np.ptp(M[pair], axis=0) <= slack):
             a, b = self.labels[pair].tolist()
             raise UndefinedError(
                 f"undefined: classes {a!r} and {b!r} have the same mean in {self.name}"
             )
-        return float(np.sum(self.variances[:, None] / gaps) / (K * (K - 1)))
+        return float(np.sum(self.variances[rows, None] / gaps) / (K * (K - 1)))
 
     def frame_distance(self) -> float:
         """Distance from the Gram matrix of the means to I, both of norm 1."""
         M = self.nonzero()
+        if M.shape[1] < len(M):
+            return _narrow_distance(M, len(M))
         return _unit_distance(M @ M.T, np.eye(len(M)))
 
     def etf_distance(self) -> float:
         """Distance from the Gram matrix of the centred means to I − J/K, both of norm 1."""
         M = self.distinct()
+        if M.shape[1] < len(M):
+            return _narrow_distance(M, len(M) - 1)
         return _unit_distance(M @ M.T, np.eye(len(M)) - 1 / len(M))
 
-    def condition_number(self) -> float:
+    def condition_number(self, tolerance: float = 1e-3) -> float:
         """Of the uncentred means; infinite if their rank is below K."""
         self.nonzero()
+        if ranks.rank_of(self.spectrum, tolerance) < len(self.means):
+            return float("inf")
         return float(ranks.condition_number_of(self.spectrum))
 
     def effective_rank(self) -> float:
@@ -226,15 +238,24 @@ class SecondPass:
         self.count = self.correct = self.disagreeing = 0
 
     def add(
-        self, X: np.ndarray, labels: np.ndarray, logits: np.ndarray | None = None
+        self, X: np.ndarray, labels: np.ndarray, predicted: np.ndarray | None = None
     ) -> "SecondPass":
-        """Count a batch. `logits` has one column for each class."""
+        """Count a batch. `predicted` is each sample's index among the classes, or -1 if absent."""
+        if predicted is not None and predicted.ndim == 2:
+            predicted = predicted.argmax(axis=1)
+        if not (kept := counted(labels)).all():
+            X, labels = X[kept], labels[kept]
+            predicted = None if predicted is None else predicted[kept]
+        if not len(X):
+            return self
         known = self.classes.labels
         index = np.searchsorted(known, labels).clip(max=len(known) - 1)
         if np.any(known[index] != labels):
             raise InputError("the loader must give the same classes on its second pass")
         halves = np.sum(self.centres**2, axis=1) / 2
-        space = np.empty((min(max(_PROJECTED // X.shape[1], 64), len(X)), X.shape[1]))
+        space = np.empty(
+            (min(max(_PROJECTED // max(X.shape[1], len(known)), 64), len(X)), X.shape[1])
+        )
         for span in spans(len(X), len(space)):
             block = space[: span.stop - span.start]
             block[:] = X[span]
@@ -243,12 +264,18 @@ class SecondPass:
             if self.nearest:
                 nearest = np.argmax(points @ self.centres.T - halves, axis=1)
                 self.correct += int(np.sum(nearest == index[span]))
-                if logits is not None:
-                    self.disagreeing += int(np.sum(nearest != logits[span].argmax(axis=1)))
+                if predicted is not None:
+                    self.disagreeing += int(np.sum(nearest != predicted[span]))
             points -= self.centres[index[span]]
             self.squares += np.einsum("ij,ij->j", points, points)
         self.count += len(X)
         return self
+
+
+def _narrow_distance(M: np.ndarray, rank: int) -> float:
+    G, d = M.T @ M, M.shape[1]
+    inside = np.linalg.norm(G / np.linalg.norm(G) - np.eye(d) / rank**0.5)
+    return float(np.hypot(inside, (1 - d / rank) ** 0.5))
 
 
 def _unit_distance(A: np.ndarray, B: np.ndarray) -> float:

@@ -43,6 +43,9 @@ class Known:
         if not isinstance(problem, DUFM):
             raise InputError(f"problem must be a DUFM, got {type(problem).__name__}")
         self.K = whole("K, to find the closest solution,", problem.K, 2, MAX_CLASSES)
+        whole(
+            f"L, to find the closest solution of {self.K} classes,", problem.L, 1, 20_000 // self.K
+        )
         solutions = {"DNC": dnc(problem)}
         if problem.L >= 2 and problem.K >= 4:
             solutions["SRG"] = srg(problem)

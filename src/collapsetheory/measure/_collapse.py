@@ -13,18 +13,27 @@ from collapsetheory.measure._input import (
     Layout,
     UndefinedError,
     by_name,
+    counted,
     label_vector,
+    labelled_rows,
     layer_name,
-    matrices,
     matrix,
     precision_shown,
+    spans,
 )
 from collapsetheory.measure._report import Layer, Report
 from collapsetheory.measure._results import Collapse
 from collapsetheory.theory import DUFM
 
 
-def nc1(X: Any, labels: Any, *, pseudo_inverse: bool = False, spatial: str | None = None) -> float:
+def nc1(
+    X: Any,
+    labels: Any,
+    *,
+    pseudo_inverse: bool = False,
+    spatial: str | None = None,
+    channel_axis: int | None = None,
+) -> float:
     """Within-class over between-class variability: tr Σ_W / tr Σ_B (Súkeník et al. 2024).
 
     Σ_W is the mean over samples of (x − μ_c)(x − μ_c)ᵀ, and Σ_B the mean over classes of
@@ -43,13 +52,15 @@ def nc1(X: Any, labels: Any, *, pseudo_inverse: bool = False, spatial: str | Non
         >>> nc1([-3, -1, 1, 3], ["cat", "cat", "dog", "dog"])
         0.25
     """
-    X, labels, classes = _labelled(X, labels, spatial)
+    X, labels, classes = _labelled(X, labels, Layout(spatial, channel_axis))
     if not pseudo_inverse:
         return classes.nc1()
     return cast(float, classes.nc1_pinv(SecondPass(classes, nearest=False).add(X, labels)))
 
 
-def cdnv(X: Any, labels: Any, *, spatial: str | None = None) -> float:
+def cdnv(
+    X: Any, labels: Any, *, spatial: str | None = None, channel_axis: int | None = None
+) -> float:
     """Class-distance normalised variance (Galanti et al. 2022). Arguments are as in `nc1`.
 
     It is the mean over pairs of classes of (Var_a + Var_b) / (2 ‖μ_a − μ_b‖²), where Var is a
@@ -59,20 +70,24 @@ def cdnv(X: Any, labels: Any, *, spatial: str | None = None) -> float:
         >>> cdnv([-3, -1, 1, 3], [0, 0, 1, 1])
         0.0625
     """
-    return _labelled(X, labels, spatial)[2].cdnv()
+    return _labelled(X, labels, Layout(spatial, channel_axis))[2].cdnv()
 
 
-def class_means(X: Any, labels: Any, *, spatial: str | None = None) -> np.ndarray:
+def class_means(
+    X: Any, labels: Any, *, spatial: str | None = None, channel_axis: int | None = None
+) -> np.ndarray:
     """The uncentred means, classes × features, in the order of the sorted labels.
 
     Examples:
         >>> class_means([1, 3, 10], ["b", "b", "a"]).tolist()
         [[10.0], [2.0]]
     """
-    return _labelled(X, labels, spatial)[2].means
+    return _labelled(X, labels, Layout(spatial, channel_axis))[2].means
 
 
-def frame_distance(X: Any, labels: Any, *, spatial: str | None = None) -> float:
+def frame_distance(
+    X: Any, labels: Any, *, spatial: str | None = None, channel_axis: int | None = None
+) -> float:
     """‖G/‖G‖ − I/√K‖ for the Gram matrix G of the uncentred class means, in Frobenius norms.
 
     It is 0 for orthogonal means of equal length. Arguments are as in `nc1`.
@@ -81,10 +96,12 @@ def frame_distance(X: Any, labels: Any, *, spatial: str | None = None) -> float:
         >>> frame_distance([[2, 0], [0, 2]], [0, 1])
         0.0
     """
-    return _labelled(X, labels, spatial)[2].frame_distance()
+    return _labelled(X, labels, Layout(spatial, channel_axis))[2].frame_distance()
 
 
-def etf_distance(X: Any, labels: Any, *, spatial: str | None = None) -> float:
+def etf_distance(
+    X: Any, labels: Any, *, spatial: str | None = None, channel_axis: int | None = None
+) -> float:
     """‖G/‖G‖ − (I − J/K)/√(K−1)‖ for the Gram matrix G of the centred class means.
 
     It is 0 for a simplex equiangular tight frame, so also for an orthogonal frame and for any
@@ -94,10 +111,12 @@ def etf_distance(X: Any, labels: Any, *, spatial: str | None = None) -> float:
         >>> round(etf_distance([[2, 0], [-1, 3**0.5], [-1, -(3**0.5)]], [0, 1, 2]), 12)
         0.0
     """
-    return _labelled(X, labels, spatial)[2].etf_distance()
+    return _labelled(X, labels, Layout(spatial, channel_axis))[2].etf_distance()
 
 
-def condition_number(X: Any, labels: Any, *, spatial: str | None = None) -> float:
+def condition_number(
+    X: Any, labels: Any, *, spatial: str | None = None, channel_axis: int | None = None
+) -> float:
     """The largest over the K-th singular value of the uncentred class means (DNC2).
 
     It is infinite if their rank is below K. Arguments are as in `nc1`.
@@ -106,10 +125,12 @@ def condition_number(X: Any, labels: Any, *, spatial: str | None = None) -> floa
         >>> condition_number([[3, 0], [0, 1]], [0, 1])
         3.0
     """
-    return _labelled(X, labels, spatial)[2].condition_number()
+    return _labelled(X, labels, Layout(spatial, channel_axis))[2].condition_number()
 
 
-def nc3(X: Any, labels: Any, weight: Any, *, spatial: str | None = None) -> float:
+def nc3(
+    X: Any, labels: Any, weight: Any, *, spatial: str | None = None, channel_axis: int | None = None
+) -> float:
     """‖W/‖W‖ − M/‖M‖‖ for the classifier W and the class means M, each less its mean row.
 
     `weight` is outputs × features, as in ``torch.nn.Linear``. Each label must be its class's
@@ -119,11 +140,20 @@ def nc3(X: Any, labels: Any, weight: Any, *, spatial: str | None = None) -> floa
         >>> nc3([[1, 0], [0, 1]], [0, 1], [[2, 0], [0, 2]])
         0.0
     """
-    classes = _labelled(X, labels, spatial)[2]
-    return classes.nc3(_classifier(classes, weight, None)[0])
+    classes = _labelled(X, labels, Layout(spatial, channel_axis))[2]
+    W, _, rows = _classifier(classes, weight, None)
+    return classes.nc3(W[rows])
 
 
-def nc4(X: Any, labels: Any, weight: Any, bias: Any = None, *, spatial: str | None = None) -> float:
+def nc4(
+    X: Any,
+    labels: Any,
+    weight: Any,
+    bias: Any = None,
+    *,
+    spatial: str | None = None,
+    channel_axis: int | None = None,
+) -> float:
     """The share of samples on which argmax(Wx + b) is not the class with the nearest mean.
 
     `weight` is as in `nc3`, and `bias` has one value for each of its rows.
@@ -132,12 +162,12 @@ def nc4(X: Any, labels: Any, weight: Any, bias: Any = None, *, spatial: str | No
         >>> nc4([-3, -1, 1, 3], [0, 0, 1, 1], [[-1], [1]], [4, 0])
         0.25
     """
-    X, labels, classes = _labelled(X, labels, spatial)
-    W, b = _classifier(classes, weight, bias)
-    return SecondPass(classes).add(X, labels, X @ W.T + b).disagreeing / len(X)
+    X, labels, classes = _labelled(X, labels, Layout(spatial, channel_axis))
+    W, b, rows = _classifier(classes, weight, bias)
+    return SecondPass(classes).add(X, labels, _predicted(X, W, b, rows)).disagreeing / len(X)
 
 
-def effective_rank(X: Any, *, spatial: str | None = None) -> float:
+def effective_rank(X: Any, *, spatial: str | None = None, channel_axis: int | None = None) -> float:
     """exp(−Σ p_i log p_i), where p_i = σ_i / Σ σ_j for the singular values of X, uncentred.
 
     Source: Roy and Vetterli 2007. It is undefined for a zero matrix.
@@ -146,13 +176,19 @@ def effective_rank(X: Any, *, spatial: str | None = None) -> float:
         >>> round(effective_rank([[2, 0], [0, 1]]), 3)
         1.89
     """
-    if not (s := _spectrum(X, spatial)).any():
+    if not (s := _spectrum(X, Layout(spatial, channel_axis))).any():
         raise UndefinedError("the effective rank is undefined: X is zero")
     return float(ranks.effective_rank_of(s))
 
 
 def closest_solution(
-    X: Any, labels: Any, problem: DUFM, layer: int | None = None, *, spatial: str | None = None
+    X: Any,
+    labels: Any,
+    problem: DUFM,
+    layer: int | None = None,
+    *,
+    spatial: str | None = None,
+    channel_axis: int | None = None,
 ) -> Closest:
     """Which of DNC, SRG and the atlas's best solution of `problem` has the nearest class means.
 
@@ -170,7 +206,9 @@ def closest_solution(
         >>> closest_solution(np.eye(6), range(6), DUFM(L=4, K=6)).name
         'DNC'
     """
-    return Known(problem, layer).closest(_labelled(X, labels, spatial)[2].nonzero())
+    return Known(problem, layer).closest(
+        _labelled(X, labels, Layout(spatial, channel_axis))[2].nonzero()
+    )
 
 
 def collapse(
@@ -205,20 +243,20 @@ def collapse(
     """
     report = Report(Layout(spatial, channel_axis), p, tolerance, problem)
     features = by_name("features", features)
-    named, labels = matrices("features", features, report.layout), label_vector(labels)
-    layers = {
-        name: Layer(
-            Classes(
-                FirstPass(layer_name(name), precision_shown(name, features[name])).add(X, labels)
-            )
+    report.layout.check_patterns(features)
+    labels, named, layers = label_vector(labels), {}, {}
+    for name, value in features.items():
+        X, precision = labelled_rows(layer_name(name), value, labels, report.layout.of_layer(name))
+        named[name] = X
+        layers[name] = Layer(
+            Classes(FirstPass(layer_name(name), precision).add(X, labels[counted(labels)]))
         )
-        for name, X in named.items()
-    }
+    labels = labels[counted(labels)]
     logits, last = None, list(named)[-1]
     if weight is not None:
-        W, b = _classifier(layers[last].classes, weight, bias)
-        layers[last].weight = layers[last].classifier = W
-        logits = named[last] @ W.T + b
+        W, b, rows = _classifier(layers[last].classes, weight, bias)
+        layers[last].weight = layers[last].classifier = W[rows]
+        logits = _predicted(named[last], W, b, rows)
     elif bias is not None:
         raise InputError("a bias needs its weight matrix; pass weight too")
     for name, X in named.items():
@@ -226,16 +264,27 @@ def collapse(
     return report.of(layers)
 
 
-def _labelled(X: Any, labels: Any, spatial: str | None) -> tuple[np.ndarray, np.ndarray, Classes]:
-    rows, labels = matrix("X", X, Layout(spatial).with_whole_samples()), label_vector(labels)
-    return rows, labels, Classes(FirstPass("X", precision_shown("X", X)).add(rows, labels))
+def _labelled(X: Any, labels: Any, layout: Layout) -> tuple[np.ndarray, np.ndarray, Classes]:
+    labels = label_vector(labels)
+    rows, precision = labelled_rows("X", X, labels, layout.with_whole_samples())
+    labels = labels[counted(labels)]
+    return rows, labels, Classes(FirstPass("X", precision).add(rows, labels))
 
 
-def _spectrum(X: Any, spatial: str | None) -> np.ndarray:
-    return spectrum_of(matrix("X", X, Layout(spatial)), precision_shown("X", X))
+def _predicted(X: np.ndarray, W: np.ndarray, b: np.ndarray, rows: list[int]) -> np.ndarray:
+    classes = np.full(len(W), -1)
+    classes[rows] = range(len(rows))
+    parts = spans(len(X), max(2**19 // max(W.shape), 64))
+    return classes[np.concatenate([np.argmax(X[part] @ W.T + b, axis=1) for part in parts])]
 
 
-def _classifier(classes: Classes, weight: Any, bias: Any) -> tuple[np.ndarray, np.ndarray]:
+def _spectrum(X: Any, layout: Layout) -> np.ndarray:
+    return spectrum_of(matrix("X", X, layout), precision_shown("X", X))
+
+
+def _classifier(
+    classes: Classes, weight: Any, bias: Any
+) -> tuple[np.ndarray, np.ndarray, list[int]]:
     """The weight and the bias of the classes present, in their order."""
     W, (K, d) = matrix("weight", weight).astype(float), classes.means.shape
     b = np.zeros(len(W)) if bias is None else matrix("bias", bias).ravel()
@@ -254,4 +303,4 @@ def _classifier(classes: Classes, weight: Any, bias: Any) -> tuple[np.ndarray, n
             f"{len(W) - 1}, got {shown}; replace the labels with the numbers that the classifier "
             "was trained on (subtract 1 if they count from 1), or leave the weight out"
         )
-    return W[rows], b[rows]
+    return W, b, rows

@@ -8,6 +8,7 @@ import numpy as np
 
 from collapsetheory._core.checks import choice, number, positive
 from collapsetheory._core.errors import InputError
+from collapsetheory._core.rounding import DOUBLE, precision_in
 from collapsetheory.measure import _cca, _hsic
 from collapsetheory.measure._covariance import MAX_BYTES, Covariances, Layers, covariance_size
 from collapsetheory.measure._input import UndefinedError, UndefinedWarning, same_samples
@@ -25,7 +26,7 @@ class Method:
 
     name: str = "cka"
     kernel: str = "linear"
-    debiased: bool = False
+    debiased: bool | None = None
     bandwidth: float = 1.0
     variance: float = 0.99
 
@@ -34,9 +35,12 @@ class Method:
         choice("kernel", self.kernel, ("linear", "rbf"))
         number("bandwidth", self.bandwidth, 0.05, 1000)
         number("variance", positive("variance", self.variance), 0, 1)
+        if self.debiased is None:
+            object.__setattr__(self, "debiased", self.name == "cka")
+        if self.debiased and self.name != "cka":
+            raise InputError(f"debiased applies only to CKA, got it with {self}")
         for setting, owner, applies in (
             ("kernel", "CKA", self.name == "cka"),
-            ("debiased", "CKA", self.name == "cka"),
             ("bandwidth", "the rbf kernel", self.kernel == "rbf"),
             ("variance", "SVCCA", self.name == "svcca"),
         ):
@@ -62,6 +66,7 @@ class Comparison:
         self.method, self.names = method, names
         self.held: list[tuple[Layers, Layers]] = []
         self.sums: Covariances | None = None
+        self.precisions = [[DOUBLE] * len(side) for side in names]
         self.count = self.held_bytes = 0
 
     def add(self, A: Layers, B: Layers) -> "Comparison":
@@ -70,6 +75,8 @@ class Comparison:
         same_samples({name: len(X) for name, X in named})
         if self.held:
             self._make_room(8 * covariance_size(A, B))
+        if not self.count:
+            self.precisions = [[precision_in(X) for X in side] for side in (A, B)]
         self.held.append((A, B))
         self.held_bytes += sum(X.nbytes for X in (A if B is A else [*A, *B]))
         self.count += len(A[0])
@@ -110,9 +117,9 @@ class Comparison:
             return self._hsic(A, B).alignment(self.names)
         variance = self.method.variance if self.method.name == "svcca" else None
         if self.sums is None:
-            spaces = _cca.from_samples(A, B, variance)
+            spaces = _cca.from_samples(A, B, variance, self.precisions)
         else:
-            spaces = _cca.from_covariances(self.sums, variance)
+            spaces = _cca.from_covariances(self.sums, variance, self.precisions)
         summary = spaces.weighted_mean if self.method.name == "pwcca" else spaces.mean
         values, reasons = np.full((len(A), len(B)), np.nan), []
         for i, j in np.ndindex(values.shape):

@@ -155,10 +155,49 @@ def same_samples(counts: Mapping[str, int], least: int = 1) -> None:
     for name, count in counts.items():
         if count != n:
             raise InputError(
-                f"{first} and {name} must have the same samples, in rows, got {n:,} and "
-                f"{count:,}; transpose an array that has its samples in columns"
+                f"{first} and {name} must have the same samples, in rows, got {n:,} and {count:,}"
             )
     whole("the number of samples", n, least)
+
+
+def _label_advice(labels: np.ndarray) -> str:
+    if labels.ndim < 2:
+        return ""
+    advice = (
+        ". If each token or pixel has a label, make each one a sample: pass labels.reshape(-1), "
+        "and the features with one row for each of those, in the same order"
+    )
+    if labels.ndim == 2 and np.isin(labels, (0, 1)).all() and np.all(labels.sum(axis=1) == 1):
+        advice += ". If the columns are classes (one-hot), pass labels.argmax(1)"
+    return advice
+
+
+IGNORED_LABEL = -100
+
+
+def counted(labels: np.ndarray) -> np.ndarray:
+    """Which samples have a class."""
+    if labels.dtype.kind in "US":
+        return ~np.isin(labels, np.array(["-100", "-100.0"], labels.dtype.kind))
+    return labels != IGNORED_LABEL
+
+
+def classes_of(labels: Any) -> np.ndarray:
+    """The sorted classes."""
+    labels = label_vector(labels)
+    return np.unique(labels[counted(labels)])
+
+
+def labelled_rows(
+    name: str, value: Any, labels: np.ndarray, layout: Layout
+) -> tuple[np.ndarray, Precision]:
+    """The rows that have a class."""
+    x, kept = as_floats(name, value), counted(labels)
+    same_samples({name: len(x), "labels": len(labels)})
+    if not kept.any():
+        raise InputError("labels must have at least two classes, got none but -100")
+    x = x if kept.all() else x[kept]
+    return matrix(name, x, layout), precision_of(value).joined(precision_in(x))
 
 
 def label_vector(labels: Any) -> np.ndarray:
@@ -169,8 +208,7 @@ def label_vector(labels: Any) -> np.ndarray:
     y = y[:, 0] if y.ndim == 2 and y.shape[1] == 1 else y
     if y.ndim != 1:
         raise InputError(
-            f"labels must be one class for each sample, got shape {y.shape}; "
-            "for one-hot labels, pass labels.argmax(1)"
+            f"labels must be one class for each sample, got shape {y.shape}{_label_advice(y)}"
         )
     if y.dtype.hasobject and len({isinstance(label, str) for label in y}) == 1:
         y = _array("labels", y.tolist())

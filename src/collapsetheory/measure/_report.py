@@ -52,16 +52,19 @@ class Report:
     def _measured(self, layer: Layer) -> LayerCollapse:
         c, second, values, undefined = layer.classes, layer.second, {}, {}
         W, classifier = layer.weight, layer.classifier
+        kept = max(int(ranks.rank_of(c.spectrum, self.tolerance)), 1) if self.p < 1 else None
         measures: dict[str, Callable[[], Any]] = {
             "nc1": c.nc1,
             "cdnv": c.cdnv,
             "frame_distance": c.frame_distance,
             "etf_distance": c.etf_distance,
-            "condition_number": c.condition_number,
+            "condition_number": lambda: c.condition_number(self.tolerance),
             "rank": lambda: int(ranks.rank_of(c.spectrum, self.tolerance)),
             "effective_rank": c.effective_rank,
-            "schatten_norm": lambda: ranks.schatten_norm_of(c.spectrum, self.p, len(c.spectrum)),
-            "nc1_pinv": lambda: c.nc1_pinv(second),
+            "schatten_norm": lambda: ranks.schatten_norm_of(
+                c.spectrum[:kept], self.p, len(c.spectrum)
+            ),
+            "nc1_pinv": lambda: c.nc1_pinv(second, self.tolerance),
         }
         if W is not None:
             measures["row_alignment"] = lambda: c.row_alignment(W)

@@ -1,7 +1,7 @@
 """Similarity of two representations of the same samples."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from collapsetheory.measure import _cca
 from collapsetheory.measure._cca import Canonical
@@ -12,6 +12,7 @@ from collapsetheory.measure._input import (
     layer_name,
     matrices,
     matrix,
+    precision_shown,
     same_samples,
 )
 from collapsetheory.measure._results import Similarity
@@ -21,10 +22,11 @@ def cka(
     X: Any,
     Y: Any,
     *,
-    debiased: bool = False,
+    debiased: bool = True,
     kernel: str = "linear",
     bandwidth: float = 1.0,
     spatial: str | None = None,
+    channel_axis: int | None = None,
 ) -> float:
     """Centred kernel alignment: HSIC(K, L) / √(HSIC(K, K) HSIC(L, L)).
 
@@ -45,13 +47,13 @@ def cka(
         UndefinedError: An input is constant, or its debiased norm is zero.
 
     Examples:
-        >>> round(cka([[1, 0], [-1, 0], [0, 1], [0, -1]], [1, -1, 0, 0]) ** 2, 12)
+        >>> round(cka([[1, 0], [-1, 0], [0, 1], [0, -1]], [1, -1, 0, 0], debiased=False) ** 2, 12)
         0.5
     """
-    return _single(Method("cka", kernel, debiased, bandwidth), X, Y, spatial)
+    return _single(Method("cka", kernel, debiased, bandwidth), X, Y, Layout(spatial, channel_axis))
 
 
-def cca(X: Any, Y: Any, *, spatial: str | None = None) -> float:
+def cca(X: Any, Y: Any, *, spatial: str | None = None, channel_axis: int | None = None) -> float:
     """Mean canonical correlation of X and Y, both samples × features.
 
     It ignores any invertible affine map of either input, and dead or duplicated neurons. The
@@ -65,10 +67,17 @@ def cca(X: Any, Y: Any, *, spatial: str | None = None) -> float:
         >>> round(cca([1, 2, 3, 4], [1, 3, 2, 4]), 12)
         0.8
     """
-    return _single(Method("cca"), X, Y, spatial)
+    return _single(Method("cca"), X, Y, Layout(spatial, channel_axis))
 
 
-def svcca(X: Any, Y: Any, *, variance: float = 0.99, spatial: str | None = None) -> float:
+def svcca(
+    X: Any,
+    Y: Any,
+    *,
+    variance: float = 0.99,
+    spatial: str | None = None,
+    channel_axis: int | None = None,
+) -> float:
     """Mean canonical correlation of the leading principal components of X and of Y.
 
     Each input (samples × features) keeps the fewest components that hold the share `variance` of
@@ -79,10 +88,10 @@ def svcca(X: Any, Y: Any, *, variance: float = 0.99, spatial: str | None = None)
         >>> round(svcca(X, [0, 0, 1, -1]), 12), round(cca(X, [0, 0, 1, -1]), 12)
         (0.0, 1.0)
     """
-    return _single(Method("svcca", variance=variance), X, Y, spatial)
+    return _single(Method("svcca", variance=variance), X, Y, Layout(spatial, channel_axis))
 
 
-def pwcca(X: Any, Y: Any, *, spatial: str | None = None) -> float:
+def pwcca(X: Any, Y: Any, *, spatial: str | None = None, channel_axis: int | None = None) -> float:
     """Projection-weighted mean canonical correlation of X and Y, both samples × features.
 
     The weight of a correlation is Σ_j |⟨h, x_j⟩|, where h is its canonical variable of X, of norm
@@ -94,11 +103,16 @@ def pwcca(X: Any, Y: Any, *, spatial: str | None = None) -> float:
         >>> round(pwcca(X, [[1, 0], [-1, 0], [0, 0], [0, 0], [0, 1], [0, -1]]), 12)
         0.75
     """
-    return _single(Method("pwcca"), X, Y, spatial)
+    return _single(Method("pwcca"), X, Y, Layout(spatial, channel_axis))
 
 
 def canonical_correlations(
-    X: Any, Y: Any, *, variance: float | None = None, spatial: str | None = None
+    X: Any,
+    Y: Any,
+    *,
+    variance: float | None = None,
+    spatial: str | None = None,
+    channel_axis: int | None = None,
 ) -> Canonical:
     """The correlations that `cca` averages, and their directions; with `variance`, `svcca`'s.
 
@@ -108,9 +122,13 @@ def canonical_correlations(
     """
     if variance is not None:
         Method("svcca", variance=variance)
-    X, Y = matrix("X", X, Layout(spatial)), matrix("Y", Y, Layout(spatial))
+    layout, precisions = (
+        Layout(spatial, channel_axis),
+        [[precision_shown("X", X)], [precision_shown("Y", Y)]],
+    )
+    X, Y = matrix("X", X, layout), matrix("Y", Y, layout)
     same_samples({"X": len(X), "Y": len(Y)}, 2)
-    return _cca.from_samples([X], [Y], variance).canonical(0, 0, "XY")
+    return _cca.from_samples([X], [Y], variance, precisions).canonical(0, 0, "XY")
 
 
 def similarity(
@@ -118,7 +136,7 @@ def similarity(
     second: Any = None,
     *,
     method: str = "cka",
-    debiased: bool = False,
+    debiased: bool | None = None,
     kernel: str = "linear",
     bandwidth: float = 1.0,
     variance: float = 0.99,
@@ -142,7 +160,7 @@ def similarity(
         UndefinedWarning: Some entries are undefined. The result's `undefined` says why.
 
     Examples:
-        >>> similarity({"a": [1, 2, 3, 4], "b": [1, 3, 2, 4]}).values
+        >>> similarity({"a": [1, 2, 3, 4], "b": [1, 3, 2, 4]}, debiased=False).values
         array([[1.  , 0.64],
                [0.64, 1.  ]])
     """
@@ -182,9 +200,44 @@ def matrix_of(
     )
 
 
-def _single(method: Method, X: Any, Y: Any, spatial: str | None) -> float:
-    X, Y = matrix("X", X, Layout(spatial)), matrix("Y", Y, Layout(spatial))
+def _single(method: Method, X: Any, Y: Any, layout: Layout) -> float:
+    X, Y = matrix("X", X, layout), matrix("Y", Y, layout)
     values, reasons = Comparison(method, ("X", "Y")).add([X], [Y]).finish()
     if reasons:
         raise UndefinedError(f"{method} is {reasons[0]}")
     return float(values[0, 0])
+
+
+class Option(NamedTuple):
+    """A keyword of `similarity` that one measure takes."""
+
+    name: str
+    default: bool | str | float
+    help: str
+    choices: tuple[str, ...] = ()
+
+
+class SimilarityMeasure(NamedTuple):
+    """A value of `method`."""
+
+    name: str
+    label: str
+    options: tuple[Option, ...] = ()
+
+
+SIMILARITY_MEASURES = {
+    "cka": SimilarityMeasure(
+        "cka",
+        "CKA",
+        (
+            Option("debiased", True, "use the unbiased estimator of HSIC"),
+            Option("kernel", "linear", "the kernel", ("linear", "rbf")),
+            Option("bandwidth", 1.0, "the width of the rbf kernel, in median distances"),
+        ),
+    ),
+    "cca": SimilarityMeasure("cca", "CCA"),
+    "svcca": SimilarityMeasure(
+        "svcca", "SVCCA", (Option("variance", 0.99, "the share of the variance to keep"),)
+    ),
+    "pwcca": SimilarityMeasure("pwcca", "PWCCA"),
+}

@@ -20,7 +20,10 @@ def row_alignment(W: ArrayLike, M: ArrayLike) -> np.ndarray:
     """
     W, M = np.asarray(W, dtype=float), np.asarray(M, dtype=float)
     rows, means = np.linalg.norm(W, axis=-1), np.linalg.norm(M, axis=-2, keepdims=True)
-    closest = np.where(means == 0, -np.inf, W @ M / means).max(axis=-1)
+    parts = np.array_split(W, 1 + W.shape[-2] * M.shape[-1] // 2**19, axis=-2)
+    closest = np.concatenate(
+        [np.where(means == 0, -np.inf, part @ M / means).max(axis=-1) for part in parts], axis=-1
+    )
     value = np.sum(rows * closest, axis=-1) / np.sum(rows**2, axis=-1)
     return np.where(np.isfinite(value), np.clip(value, -1.0, 1.0), np.nan)[()]
 
