@@ -108,3 +108,10 @@ def cost_index(p, weights):
     norms = [np.sum(p.class_means(weights[0]) ** 2), *(np.sum(W**2) for W in weights[1:-1])]
     trace = np.sum(np.linalg.svd(M, compute_uv=False) ** -2.0)
     return np.exp((np.log(norms).sum() + np.log(trace)) / (p.L + 1))
+
+
+def preactivation_means(solution):
+    """M1, and the class means of layers 2 to L before their ReLUs, from a solution's weights."""
+    p, weights = solution.problem, solution.weights()
+    before = [W @ H for W, H in zip(weights[1:-1], p.features(weights), strict=False)]
+    return [p.class_means(layer) for layer in (weights[0], *before)]

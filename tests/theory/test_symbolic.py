@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import collapsetheory as ct
 from collapsetheory.theory import proof, symbolic
 from collapsetheory.theory.symbolic import K, L
-from tests.oracles import close, problems, scanned_minimum
+from tests.oracles import block_loss, close, problems, scanned_minimum, srg_means
 
 LOSSES = ["squared", "cross-entropy"]
 
@@ -19,7 +19,8 @@ def agree(formulas, s):
     """The objective at the solution's scales, the index and the threshold, at 20 digits."""
     exact = symbolic.values(s.problem)
     values = {x: value if value.is_integer else value.evalf(30) for x, value in exact.items()}
-    scales = dict(zip(formulas.variables, (sp.Float(x, 30) for x in s.scales), strict=False))
+    own = [sp.Float(x, 30) for x in (*s.scales, 0)]  # another form may have one more block
+    scales = dict(zip(formulas.variables, own, strict=False))
     assert float(formulas.objective.xreplace(values | scales)) == close(s.loss)
     assert float(formulas.cost_index.xreplace(values)) == close(s.cost_index)
     assert float(formulas.threshold.subs(values).evalf(20)) == close(s.threshold)
@@ -133,3 +134,38 @@ def test_the_proof_fails_for_a_construction_that_loses_at_large_sizes(monkeypatc
     monkeypatch.setattr(symbolic, "srg_index_power", lambda: true * sp.Rational(1001, 1000))
     with pytest.raises(proof.ProofError, match="sign conditions"):
         proof.prove_region(3, 10)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_general_formulas_hold_at_the_least_depth(loss):
+    p = ct.DUFM(2, 21, loss=loss)
+    agree(symbolic.srg(loss), ct.srg(p))
+    p = ct.DUFM(1, 7, loss=loss)
+    agree(symbolic.dnc(loss), ct.dnc(p))
+
+
+@pytest.mark.parametrize("p", [ct.DUFM(1, 10), ct.DUFM(4, 3)])
+def test_formulas_give_no_number_where_srg_does_not_exist(p):
+    for formula in symbolic.srg()[2:4]:
+        assert formula.subs(symbolic.values(p)) is sp.nan
+
+
+def test_rates_give_no_number_at_two_layers():
+    values = symbolic.values(ct.DUFM(2, 15))
+    for formula in (symbolic.srg_rate().ratio, ct.families.rate("hamming", 2).ratio):
+        assert formula.subs(values) is sp.nan
+
+
+@pytest.mark.parametrize("asked_at", [1e-4, 0.02])
+def test_the_objective_holds_both_forms_of_srg(asked_at):
+    formulas = ct.srg(ct.DUFM(4, 13, weight_decay=asked_at)).formulas
+    scales = np.append(0, np.geomspace(1e-2, 1e5, 900))
+    for decay in (1e-4, 0.015, 0.02):
+        p = ct.DUFM(4, 13, weight_decay=decay)
+        forms = [
+            block_loss(p, srg_means(4, 6, 2)),
+            block_loss(p, srg_means(4, 5)) + block_loss(p, [np.eye(3)] * 3),
+        ]
+        objective = formulas.objective.subs(symbolic.values(p)).evalf()
+        f = sp.lambdify(formulas.variables, objective, "numpy")
+        assert f(*np.meshgrid(scales, scales)).min() == close(min(forms), 1e-5)

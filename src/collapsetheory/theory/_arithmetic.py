@@ -4,6 +4,7 @@ A formula is written once, with operators and the few functions listed here. Its
 whether the answer is a numpy array, an mpmath number, a sympy expression or a rigorous interval.
 """
 
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -15,6 +16,7 @@ from collapsetheory._core.checks import whole
 
 Number = Any
 MAX_DIGITS = 100_000
+_FLINT_PRECISION = threading.RLock()  # flint has one precision for all threads
 
 
 class Arithmetic(NamedTuple):
@@ -57,7 +59,12 @@ def context(digits: int) -> Any:
 
     mp = mpmath.mp.clone()
     mp.dps = digits
+    mp.mpf.__reduce__ = lambda x: (_restored, (digits, x._mpf_))  # each context has its own class
     return mp
+
+
+def _restored(digits: int, parts: tuple[int, int, int, int]) -> Number:
+    return context(digits).make_mpf(parts)
 
 
 def precise(mp: Any) -> Arithmetic:
@@ -97,6 +104,7 @@ def intervals(bits: int = 256) -> Iterator[Arithmetic]:
     """Yield ball arithmetic, in which ``a < b`` is true only if it is certain."""
     from flint import arb, ctx
 
+    _FLINT_PRECISION.acquire()
     before, ctx.prec = ctx.prec, bits
     try:
         names = ("sqrt", "log", "log1p", "exp", "cos", "acos")
@@ -104,3 +112,4 @@ def intervals(bits: int = 256) -> Iterator[Arithmetic]:
         yield Arithmetic(lambda x: arb(x.numerator) / x.denominator, rigorous=True, **functions)
     finally:
         ctx.prec = before
+        _FLINT_PRECISION.release()

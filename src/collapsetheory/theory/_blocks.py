@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from collapsetheory.theory._arithmetic import FLOAT, Arithmetic, Number
+from collapsetheory.theory._citations import DERIVED_HERE
+from collapsetheory.theory._noise import denoised
 
 Pairs = Sequence[tuple[Number, Number]]  # squared singular values, with their multiplicities
 
@@ -28,6 +30,7 @@ class Block(ABC):
     L: int
     K: int
     name: str
+    citation: str
 
     @abstractmethod
     def cost(self, m: Arithmetic) -> Number:
@@ -44,6 +47,10 @@ class Block(ABC):
     @abstractmethod
     def layers(self) -> list[Layer]:
         """What is known of each layer without building it."""
+
+    def counted_layers(self, weakest_read: float) -> list[Layer]:
+        """The layers without noise, given the least singular value that the classifier reads."""
+        return self.layers()
 
     @abstractmethod
     def log_cost(self, m: Arithmetic) -> Number:
@@ -118,6 +125,7 @@ class Pattern(Block):
     rows: tuple[int, int] = field(compare=False)  # the rows of T and of A
     shape: Callable[[Arithmetic], Shape] = field(compare=False, repr=False)
     matrices: Callable[[], tuple[np.ndarray, np.ndarray]] = field(compare=False, repr=False)
+    citation: str = DERIVED_HERE
 
     @cached_property
     def floats(self) -> Shape:
@@ -181,12 +189,6 @@ def product(factors: Pairs) -> Number:
 
 def log_product(m: Arithmetic, factors: Pairs) -> Number:
     return sum(exponent * m.log(base) for base, exponent in factors)
-
-
-def denoised(singular_values: np.ndarray, shape: Sequence[int]) -> np.ndarray:
-    """Set to zero the singular values that are rounding error."""
-    noise = singular_values.max(initial=0) * max(shape) * np.finfo(float).eps
-    return np.where(singular_values > noise, singular_values, 0)
 
 
 def columns(spectra: Sequence[Pairs]) -> tuple[np.ndarray, np.ndarray]:

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from collapsetheory._core.checks import number, whole
-from collapsetheory.theory._blocks import denoised
 from collapsetheory.theory._fits import Squared
+from collapsetheory.theory._noise import denoised
 from collapsetheory.theory._problem import DUFM, MAX_L, real_array
 from collapsetheory.theory._solution import check_size
 

@@ -1,5 +1,6 @@
 """From blocks to a solution of a given problem."""
 
+import math
 from collections.abc import Sequence
 
 from collapsetheory._core.errors import InputError
@@ -23,6 +24,15 @@ def construct(
     p.require_width(purpose, min(s.width for s in solutions))
     fitting = [s for s in solutions if p.width is None or s.width <= p.width]
     return min(fitting, key=lambda s: (s.loss, s.cost_index))
+
+
+def better_form(p: DUFM, purpose: str, *forms: Sequence[Block]) -> Construction:
+    """Return the better of a family's one or two forms. Its formulas and threshold cover both."""
+    solution = construct(p, purpose, *forms)
+    for blocks in forms:
+        if tuple(blocks) != solution.blocks and scaled(p, blocks).width <= (p.width or math.inf):
+            solution.rivals = blocks
+    return solution
 
 
 def direct_sum(p: DUFM, *parts: Construction) -> Construction:

@@ -10,6 +10,8 @@ import numpy as np
 from collapsetheory.theory import _scale
 from collapsetheory.theory._arithmetic import FLOAT, Arithmetic, Number, intervals, precise
 from collapsetheory.theory._blocks import Block, Layer, columns
+from collapsetheory.theory._citations import derived_from
+from collapsetheory.theory._noise import SIGNIFICANT
 from collapsetheory.theory._problem import DUFM
 from collapsetheory.theory._solution import Solution, Spectrum
 from collapsetheory.theory._surgery import unit
@@ -28,8 +30,19 @@ class Construction(Solution):
     def __init__(self, problem: DUFM, blocks: Sequence[Block]) -> None:
         self.problem, self.blocks = problem, tuple(blocks)
         self.origin = " + ".join(block.name for block in blocks)
-        self.rivals: Sequence[Block] = ()  # SRG's other form, which counts for the threshold
+        self.rivals: Sequence[Block] = ()  # another form, which can win at other decays
+        self.citation = self._credit()
         self._reduce()
+
+    def _credit(self) -> str:
+        own = [block for block in self.blocks if block.family not in ("DNC", "zero")]
+        sources = [block.citation for block in own or self.blocks]
+        if self.problem.loss != "squared":
+            sources = [derived_from(source) for source in sources]
+        return "; ".join(dict.fromkeys(sources))
+
+    def _weakest_read(self, b: int) -> float:
+        return math.sqrt(SIGNIFICANT / self.scales[b])
 
     def _reduce(self) -> None:
         p = self.problem
@@ -120,7 +133,8 @@ class Construction(Solution):
         for b in np.flatnonzero(self.scales).tolist():
             with np.errstate(over="ignore"):
                 gains = np.exp(np.clip(np.cumsum(self._log_gains(b)), -700, None))
-            for found, gain, layer in zip(pairs, gains, self._layers[b], strict=True):
+            layers = self.blocks[b].counted_layers(self._weakest_read(b))
+            for found, gain, layer in zip(pairs, gains, layers, strict=True):
                 spectrum = layer.before if before else layer.after
                 found += [(gain * math.sqrt(s), count) for s, count in spectrum if s]
         return tuple(map(Spectrum.of, pairs))

@@ -55,6 +55,9 @@ class SoftmaxConstruction(Construction):
         x = sum(self._cost_index(m, block) for block in self.blocks) * p.mean_decay_in(m)
         return Softmax(p.K - 1).minimise_precisely(mp, p.L, x)
 
+    def _weakest_read(self, b: int) -> float:
+        return 0.0
+
     def _classifier(self, b: int, means: np.ndarray) -> np.ndarray:
         return self.scales[b] * np.linalg.pinv(means)
 

@@ -5,17 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from collapsetheory._core.errors import InputError
-from collapsetheory.theory import _shapes
+from collapsetheory.theory import _citations, _shapes
 from collapsetheory.theory._arithmetic import Arithmetic, Number
 from collapsetheory.theory._blocks import Block, Pairs, Pattern, Shape
-from collapsetheory.theory._choice import construct
+from collapsetheory.theory._choice import better_form, construct
 from collapsetheory.theory._construction import Construction
-from collapsetheory.theory._optima import simplex
+from collapsetheory.theory._optima import orthogonal_source, simplex
 from collapsetheory.theory._problem import DUFM
 from collapsetheory.theory._solution import Solution
 from collapsetheory.theory.graphs import incidence
-
-PAPER = "Súkeník, Mondelli and Lampert (2024), arXiv:2405.14468"
 
 
 def dnc(p: DUFM) -> Solution:
@@ -35,7 +33,8 @@ def dnc(p: DUFM) -> Solution:
         return simplex(p)
     allowed = ("activation", "nonnegative") if p.loss == "squared" else ("nonnegative",)
     solution = construct(p, "DNC", [dnc_block(p.L, p.K)], allowed=allowed)
-    solution.citation = PAPER
+    if linear:
+        solution.citation = orthogonal_source(p)
     return solution
 
 
@@ -52,15 +51,7 @@ def srg(p: DUFM) -> Construction:
         >>> round(s.loss, 12), s.ranks
         (0.174826022672, (5, 5, 5, 10))
     """
-    candidates = srg_candidates(p.L, p.K)
-    solution = construct(p, "SRG", *candidates)
-    for blocks in candidates:
-        if tuple(blocks) != solution.blocks and sum(max(b.widths) for b in blocks) <= (
-            p.width or np.inf
-        ):
-            solution.rivals = blocks
-    solution.citation = PAPER
-    return solution
+    return better_form(p, "SRG", *srg_candidates(p.L, p.K))
 
 
 class Neighbours(NamedTuple):
@@ -115,6 +106,7 @@ def dnc_block(L: int, K: int) -> Pattern:
         (K, K),
         lambda m: _shapes.dnc_shape(m.number(K)),
         lambda: (np.eye(K),) * 2,
+        _citations.TIRER_BRUNA if L == 1 else _citations.LOW_RANK_PAPER,
     )
 
 
@@ -150,4 +142,8 @@ def srg_block(L: int, r: int, deleted: int = 0) -> Pattern:
         return B[:, deleted:], A[A.max(1) > 0]
 
     name = f"SRG({r}) less {deleted}" if deleted else f"SRG({r})"
-    return Pattern(L, full - deleted, name, (r, full - deleted * (r == 4)), shape, matrices)
+    citation = _citations.LOW_RANK_PAPER
+    if deleted or L == 2:
+        citation = _citations.derived_from(citation)
+    rows = r, full - deleted * (r == 4)
+    return Pattern(L, full - deleted, name, rows, shape, matrices, citation)

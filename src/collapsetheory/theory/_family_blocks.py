@@ -56,6 +56,17 @@ def scheme_block(L: int, scheme: Scheme, setting: Setting) -> Pattern:
     c, sign, constant = setting
     t = sum(level > float(c) for level in scheme.levels)
 
+    def vanishing() -> list[bool]:
+        """Which eigenvalues are zero but for the rounding of the threshold or of cosines."""
+        x, eps = scheme.algebra(FLOAT), np.finfo(float).eps
+        level = c if isinstance(x.gram[1], int) else float(c)
+        found, at_zero = (
+            np.array([x.gram[0] - y * x.K, *last_eigenvalues(x, t, y, sign)], dtype=float)
+            for y in (level, 0)
+        )
+        noise = 0 if isinstance(x.gram[1], int) else eps * scheme.K * np.abs(found).max()
+        return list(np.abs(found) <= 4 * eps * np.abs(found - at_zero) + noise)
+
     def shape(m: Arithmetic) -> Shape:
         def number(value: Number) -> Number:
             return m.number(value) if isinstance(value, int | Fraction) else value
@@ -65,6 +76,10 @@ def scheme_block(L: int, scheme: Scheme, setting: Setting) -> Pattern:
         level = c if isinstance(x.gram[1], int) else m.number(c)
         values = list(map(number, last_eigenvalues(x, t, level, sign)))
         offset = number(x.gram[0] - level * x.K)
+        offset, *values = (
+            0 * one if zero else one
+            for one, zero in zip([offset, *values], vanishing(), strict=True)
+        )
         x = x._replace(gram=tuple(map(number, x.gram)), hidden=tuple(map(number, x.hidden)))
         return scheme_shape(x, offset, best_lift(m, x, offset) if constant else x.hidden[0], values)
 
@@ -150,5 +165,6 @@ def best_setting(
         flips, at = flips[kept], at[kept]
     found = float(best[0])
     found = found if threshold is not None or found in levels else float(f"{found:.6g}")
+    found = found if abs(found) > np.finfo(float).eps else 0.0  # the cosine of a right angle
     lifted = constant and not shallow and best_lift(FLOAT, x, x.gram[0] - found * x.K) > x.hidden[0]
     return Setting(as_typed(found), -1 if flips[0] else 1, bool(lifted))

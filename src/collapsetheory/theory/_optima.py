@@ -6,13 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from collapsetheory._core.errors import InputError
+from collapsetheory.theory import _citations
 from collapsetheory.theory._arithmetic import Arithmetic, Number, as_typed
 from collapsetheory.theory._fits import Softmax, Squared
 from collapsetheory.theory._problem import DUFM
 from collapsetheory.theory._separable import Form, Separable, Term
 from collapsetheory.theory._solution import Solution, check_size
-
-_GARROD = "Garrod and Keating (2025)"
 
 
 class UnknownOptimumError(InputError):
@@ -49,20 +48,27 @@ def optimum(p: DUFM) -> Solution:
     width = p.width or p.K
     if p.loss == "squared" and not p.bias:
         if linear:
-            source = "Tirer and Bruna (2022)" if p.L == 1 and balanced else "Dang et al. (2023)"
-            return _orthogonal(p, source)
+            return _orthogonal(p, orthogonal_source(p))
         if balanced and min(2, width) >= p.K:
-            return _orthogonal(p, "Súkeník, Mondelli and Lampert (2023)")
+            return _orthogonal(p, _citations.TWO_CLASS_PAPER)
     elif p.loss == "squared":
         solved = p.L == 1 or (linear and not p.bias_decay)
         if solved and balanced and not p.nonnegative and p.K > 1:
             return _Biased(p)
     elif p.L == 1 and p.nonnegative:
         if not p.bias and width >= p.K:
-            return _orthogonal(p, "Dang et al. (2024)")
+            return _orthogonal(p, orthogonal_source(p))
     elif p.L == 1 and balanced and width >= p.K - 1:
         return simplex(p)
     raise UnknownOptimumError(f"no global optimum is proved for {_summary(p)}. {_advice(p)}")
+
+
+def orthogonal_source(p: DUFM) -> str:
+    """Who found the orthogonal solution of a problem without ReLUs."""
+    if p.loss != "squared":
+        return _citations.DANG_NONNEGATIVE
+    plain = p.L == 1 and isinstance(p.n, int) and (p.width or p.K) >= p.K
+    return _citations.TIRER_BRUNA if plain else _citations.DANG_LINEAR
 
 
 def simplex(p: DUFM) -> Separable:
@@ -71,7 +77,7 @@ def simplex(p: DUFM) -> Separable:
     return Separable(
         p,
         "simplex",
-        "Zhu et al. (2021)" if p.L == 1 else _GARROD,
+        _citations.ZHU if p.L == 1 else _citations.GARROD_KEATING,
         lambda m, K: Form(Softmax(K - 1), [Term(K - 1, 1)]),
         lambda: _symmetric(_simplex_basis(p.K)[:-1]),
     )
@@ -100,7 +106,7 @@ def paired(p: DUFM) -> Solution:
     return Separable(
         p,
         "paired",
-        _GARROD,
+        _citations.GARROD_KEATING,
         lambda m, K: Form(Softmax(K - 2, 1), [Term(K / 2, 1, gain=4)]),
         lambda: _symmetric(np.kron(np.eye(p.K // 2), [1, -1]) / np.sqrt(2)),
     )
@@ -196,11 +202,11 @@ class _Biased(Separable):
                 return Form(Squared(), [*terms, Term(1, rho / K)])
             return Form(Squared(), terms, (K - 1 - count + rho) / (2 * K))
 
-        source = "Zhou et al. (2022)" if p.bias_decay or p.width else "Tirer and Bruna (2022)"
+        source = _citations.ZHOU if p.bias_decay or width < p.K else _citations.TIRER_BRUNA
         super().__init__(
             p,
             "simplex",
-            source if p.L == 1 else "Dang et al. (2023)",
+            source if p.L == 1 else _citations.DANG_LINEAR,
             form,
             lambda: _symmetric(_simplex_basis(p.K)[: self.width]),
         )

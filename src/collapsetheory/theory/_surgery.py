@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from collapsetheory._core.errors import InputError
+from collapsetheory.theory._noise import directions
 
 Factors = list[np.ndarray]
 _NOISE = 1e-12  # relative singular values below this are rounding error
@@ -20,25 +20,16 @@ def preactivations(factors: Sequence[np.ndarray]) -> Factors:
     return found
 
 
-def cheapest(means: Sequence[np.ndarray], noise: float = _NOISE, check: bool = False) -> Factors:
-    """Return the factors of least norm whose layers 2 to L are `means` before their ReLUs.
-
-    With `check`, a layer that no weights can produce is an error.
-    """
+def cheapest(means: Sequence[np.ndarray], noise: float = _NOISE) -> Factors:
+    """Return the factors of least norm whose layers 2 to L are `means` before their ReLUs."""
     left, s, right = np.linalg.svd(means[0], full_matrices=False)
     rank = max(int((s > noise * s[0]).sum()), 1)
     root = np.sqrt(s[:rank])
     factors = [root[:, None] * right[:rank], left[:, :rank] * root]
-    for l, (below, target) in enumerate(pairwise(means), 3):
-        source = np.maximum(below, 0)
-        factors.append(target @ np.linalg.pinv(source, noise))
-        miss = np.linalg.norm(factors[-1] @ source - target) if check else 0
-        if miss > max(1e-9, 10 * noise) * np.linalg.norm(target):
-            raise InputError(
-                f"layer {l} is infeasible: its rows must lie in the row space of layer {l - 1} "
-                f"after the ReLU, and they miss it by {miss / np.linalg.norm(target):.2g} of "
-                "their norm"
-            )
+    for below, target in pairwise(means):
+        # A pseudo-inverse formed first would spread the error of a weak direction over all others.
+        source = directions(np.maximum(below, 0), noise)
+        factors.append((target @ source.right.T / source.values) @ source.left.T)
     return factors
 
 

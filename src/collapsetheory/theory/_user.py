@@ -16,8 +16,11 @@ from collapsetheory._core.errors import InputError
 from collapsetheory.theory import _surgery
 from collapsetheory.theory._blocks import Block
 from collapsetheory.theory._choice import construct
+from collapsetheory.theory._citations import FROM_THE_USER, derived_from
 from collapsetheory.theory._construction import Construction
+from collapsetheory.theory._parts import uneven_parts
 from collapsetheory.theory._problem import DUFM, real_array
+from collapsetheory.theory._rounding import relative_rounding
 from collapsetheory.theory._solution import check_size
 from collapsetheory.theory._witness import Witness
 
@@ -48,7 +51,13 @@ def from_weights(p: DUFM, weights: Any) -> Construction:
         costs = np.nan_to_num(fits + p.feature_decay / 2 * (w[0] ** 2).sum(0), nan=np.inf)
     best = costs.reshape(p.K, -1).argmin(1) + np.arange(p.K) * (p.N // p.K)
     first, *rest = (_exactly(*pair) for pair in zip(given[:-1], w, strict=False))
-    return construct(p, "this network", [Witness([first[:, best], *rest], "given weights")])
+    whole_network = Witness([first[:, best], *rest], "given weights", FROM_THE_USER)
+    blocks = []
+    for classes, neurons in uneven_parts(whole_network.preactivations()):
+        steps = zip(whole_network.matrices, neurons, [classes, *neurons], strict=False)
+        matrices = [x[rows][:, columns] for x, rows, columns in steps]
+        blocks.append(Witness(matrices, "given weights", FROM_THE_USER))
+    return construct(p, "this network", blocks)
 
 
 def from_means(p: DUFM, means: Any) -> Construction:
@@ -78,11 +87,37 @@ def from_means(p: DUFM, means: Any) -> Construction:
     for l, x in enumerate(layers, 2):
         if x.shape[1] != p.K:
             raise InputError(f"layer {l} must have K={p.K} columns, got shape {x.shape}")
-        if not (x > 0).any():
+        if not (x > 0).any() and any(layer.any() for layer in layers):
             raise InputError(f"layer {l} must have a positive entry, or its ReLU is zero")
-    single = any(str(getattr(x, "dtype", "")).endswith("float32") for x in given)
-    factors = _surgery.cheapest(_surgery.unit(layers), 1e-6 if single else 1e-12, check=True)
-    return construct(p, "these means", [Witness(factors, "given means")])
+    noise = max(map(relative_rounding, layers))
+    blocks = []
+    for part in uneven_parts(layers):
+        own = [x[rows, part.classes] for x, rows in zip(layers, part.neurons, strict=True)]
+        factors = _feasible_factors(_surgery.unit(own), noise)
+        blocks.append(Witness(factors, "given means", FROM_THE_USER))
+    return construct(p, "these means", blocks)
+
+
+def _feasible_factors(layers: list[np.ndarray], noise: float) -> list[np.ndarray]:
+    """Ignore the directions that rounding explains, unless the means need them."""
+    if noise:
+        coarse = _surgery.cheapest(layers, noise)
+        feasible = max(_misses(coarse, layers), default=0) <= 10 * noise
+        if feasible and _surgery.log_cost_index(coarse) < np.inf:
+            return coarse
+    factors = _surgery.cheapest(layers)
+    for l, miss in enumerate(_misses(factors, layers), 3):
+        if miss > max(1e-9, 10 * noise):
+            raise InputError(
+                f"layer {l} is infeasible: its rows must lie in the row space of layer {l - 1} "
+                f"after the ReLU, and they miss it by {miss:.2g} of their norm"
+            )
+    return factors
+
+
+def _misses(factors: list[np.ndarray], layers: list[np.ndarray]) -> list[float]:
+    steps = zip(factors[2:], layers, layers[1:], strict=False)
+    return [np.linalg.norm(W @ np.maximum(below, 0) - target) for W, below, target in steps]
 
 
 def delete_classes(p: DUFM, solution: Construction, classes: int | Iterable[int]) -> Construction:
@@ -117,7 +152,7 @@ def shrunk(block: Block, classes: Sequence[int]) -> Witness:
         )
     check_size(block.K * max(block.widths))
     factors = _surgery.without_classes(block.factors(), list(classes))
-    return Witness(factors, f"{block.name} less {len(classes)}")
+    return Witness(factors, f"{block.name} less {len(classes)}", derived_from(block.citation))
 
 
 def _matrices(source: Any) -> list[Any]:

@@ -9,8 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from collapsetheory.theory._arithmetic import FLOAT, Arithmetic, Number
-from collapsetheory.theory._blocks import Block, Layer, Pairs, denoised
+from collapsetheory.theory._blocks import Block, Layer, Pairs
+from collapsetheory.theory._citations import FOUND_BY_SEARCH
 from collapsetheory.theory._exact import IntegerNetwork
+from collapsetheory.theory._noise import counted_values, denoised
 
 
 class _Pass(NamedTuple):
@@ -27,7 +29,10 @@ class Witness(Block):
     Each factor is divided by a power of two, so that no layer overflows.
     """
 
-    def __init__(self, matrices: Sequence[np.ndarray], name: str) -> None:
+    def __init__(
+        self, matrices: Sequence[np.ndarray], name: str, citation: str = FOUND_BY_SEARCH
+    ) -> None:
+        self.citation = citation
         self.matrices, self.name = list(matrices), name
         self.L, self.K = len(matrices), matrices[0].shape[1]
 
@@ -59,6 +64,19 @@ class Witness(Block):
             Layer(len(x), norm, _pairs(x), _pairs(np.maximum(x, 0) if l else x))
             for l, (x, norm) in enumerate(zip(self._pass.before, self._norms, strict=True))
         ]
+
+    def preactivations(self) -> list[np.ndarray]:
+        return list(self._pass.before)
+
+    def counted_layers(self, weakest_read: float) -> list[Layer]:
+        stages, weights = [self._pass.before[0]], []
+        for W, means in zip(self._pass.factors[1:], self._pass.before[1:], strict=True):
+            stages += [means, np.maximum(means, 0)]
+            weights += [W, None]
+        found = [[(s * s, 1) for s in x] for x in counted_values(stages, weights, weakest_read)]
+        spectra = [found[0], *found]
+        layers = zip(self.widths, self._norms, spectra[::2], spectra[1::2], strict=True)
+        return [Layer(*layer) for layer in layers]
 
     @property
     def widths(self) -> tuple[int, ...]:

@@ -17,7 +17,7 @@ from collapsetheory._core.checks import choice, number, whole
 from collapsetheory._core.errors import InputError
 from collapsetheory.theory import _schemes
 from collapsetheory.theory._blocks import Block
-from collapsetheory.theory._choice import construct
+from collapsetheory.theory._choice import better_form, construct
 from collapsetheory.theory._construction import Construction
 from collapsetheory.theory._dnc_srg import dnc_block
 from collapsetheory.theory._family_blocks import best_setting, scheme_block, subsets_block
@@ -162,7 +162,7 @@ def _family(
             raise InputError(f"threshold must lie strictly inside {max(spans)}, got {threshold}")
     settings = [best_setting(s, p.L == 2, threshold, signs, constant) for s in schemes]
     blocks = [scheme_block(p.L, *pair) for pair in zip(schemes, settings, strict=True)]
-    return construct(p, blocks[0].name, *(_fitted(block, p.K) for block in blocks))
+    return better_form(p, blocks[0].name, *(_fitted(block, p.K) for block in blocks))
 
 
 def _fitted(block: Block, K: int) -> list[Block]:

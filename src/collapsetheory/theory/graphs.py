@@ -94,9 +94,11 @@ def _pair_graph(r: int, shared: int) -> "nx.Graph":
 
     r = whole("r", r, 2, MAX_R)
     B = incidence(r)
-    return nx.from_numpy_array(
-        shared == B.T @ B, edge_attr=None, nodelist=list(combinations(range(r), 2))
-    )
+    pairs = list(combinations(range(r), 2))
+    graph = nx.empty_graph(pairs)
+    edges = np.argwhere(np.triu(shared == B.T @ B)).tolist()
+    graph.add_edges_from((pairs[i], pairs[j]) for i, j in edges)
+    return graph
 
 
 def _with_multiplicities(r: Number, *eigenvalues: Number) -> list[tuple[Number, Number]]:

@@ -71,7 +71,7 @@ def prove_theorem5() -> tuple[Proof, Proof, Proof]:
     if not _positive_from(sp.numer(sp.together(exponent + sp.S.Half)), L, 3):
         raise ProofError(f"the classes left to DNC could outweigh the rate {exponent}")
     steps = (
-        f"Along K = r(r-1)/2, the leading orders in r give κ/K ~ {rate.ratio}.",
+        f"Along K = r(r-1)/2, the leading orders in r give κ/K ~ {rate.ratio.args[0].expr}.",
         "For other K, DNC takes a share O(K^(-1/2)) of the classes, which falls faster.",
     )
     claim = f"At fixed L >= 3, SRG/DNC is O(K^({exponent})) wherever DNC is not zero."
@@ -111,8 +111,11 @@ def _tail(depth: int) -> tuple[int, str]:
 
 def _deeper() -> str:
     power = symbolic.srg_index_power()
-    factor = sp.simplify(power.subs(L, L + 1) / power)
-    if factor.has(L) or not _positive_from(sp.Mul(*sp.fraction(sp.cancel(1 - factor))), r, 4):
+    depth = 3 + sp.Dummy(integer=True, nonnegative=True)
+    factor = sp.simplify(power.subs(L, depth + 1) / power.subs(L, depth))
+    if factor.free_symbols != {r} or not _positive_from(
+        sp.Mul(*sp.fraction(sp.cancel(1 - factor))), r, 4
+    ):
         raise ProofError(f"refused: a further layer multiplies (κ/K)^(L+1) by {factor}")
     return (
         f"A further layer multiplies (κ/K)^(L+1) by rank/K, which is {factor} < 1 for a triangular "

@@ -60,12 +60,14 @@ def dnc(loss: str = "squared") -> Formulas:
         K
     """
     if choice("loss", loss, LOSSES) == "cross-entropy":
-        return _under_softmax(L, K, [_Parts.of(_shapes.dnc_shape(K), L)])
+        deep = _under_softmax(L, K, [_Parts.of(_shapes.dnc_shape(K), L)])
+        simplex = _separable(sp.S.One, Form(Softmax(K - 1), [Term(K - 1, 1)]))
+        return _by_cases((deep, L >= 2), (simplex, sp.Eq(L, 1)))
     return _under_squares(L, K, [_Parts.of(_shapes.dnc_shape(K), L)])
 
 
 def srg(loss: str = "squared", shallow: bool = False) -> Formulas:
-    """Return SRG's formulas in r, for K = r(r-1)/2 and L >= 3, or for L = 2 if `shallow`.
+    """Return SRG's formulas in r, for K = r(r-1)/2 and L >= 2, or for L = 2 alone if `shallow`.
 
     For any other K, a solution's own `formulas` hold them.
 
@@ -73,15 +75,27 @@ def srg(loss: str = "squared", shallow: bool = False) -> Formulas:
         >>> (srg().cost_index / 10).subs({L: 4, r: 5}).evalf(9)
         0.816807995
     """
-    depth = sp.S(2) if shallow else L
     under = _under_squares if choice("loss", loss, LOSSES) == "squared" else _under_softmax
-    return under(depth, _PAIRS, [_Parts.of(_shapes.srg_shape(r), depth)])
+    two, deep = (under(x, _PAIRS, [_Parts.of(_shapes.srg_shape(r), x)]) for x in (sp.S(2), L))
+    if shallow:
+        return _by_cases((two, r >= 4))
+    return _by_cases((deep, (L >= 3) & (r >= 4)), (two, sp.Eq(L, 2) & (r >= 4)))
+
+
+def _by_cases(*cases: tuple[Formulas, sp.Basic]) -> Formulas:
+    """Formulas that hold each under a condition, and are NaN elsewhere."""
+    pieces = {
+        name: sp.Piecewise(*((getattr(formulas, name), holds) for formulas, holds in cases))
+        for name in ("objective", "cost_index", "threshold")
+    }
+    return cases[0][0]._replace(**pieces)
 
 
 def srg_index_power() -> sp.Expr:
     """Return (κ/K)^(L+1) for SRG, with L >= 3."""
     parts = _Parts.of(_shapes.srg_shape(r), L)
-    return sp.powsimp(parts.cost * inverse_trace(parts.spectrum) / _PAIRS ** (L + 1))
+    power = sp.powsimp(parts.cost * inverse_trace(parts.spectrum) / _PAIRS ** (L + 1))
+    return sp.Piecewise((power, L >= 3))
 
 
 def srg_rate() -> Rate:
@@ -106,7 +120,8 @@ def rate(shape: Shape, classes: sp.Expr) -> Rate:
         power += exponent * degree / order
     exponent = _fraction(power / (L + 1))
     base, leading = sp.powsimp(sp.expand_power_base(constant)).as_base_exp()
-    return Rate(base ** _fraction(leading / (L + 1)) * K**exponent, exponent)
+    ratio = base ** _fraction(leading / (L + 1)) * K**exponent
+    return Rate(sp.Piecewise((ratio, L >= 3)), exponent)
 
 
 def scheme_rate(algebra: Algebra, t: int, constant: bool) -> Rate:
@@ -140,7 +155,15 @@ def of_blocks(p: DUFM, blocks: Sequence[Block], rivals: Sequence[Block]) -> Form
         return _under_softmax(depth, classes, [_Parts.measured(b, True) for b in blocks])
     own, others = ([_Parts.measured(b, False) for b in group] for group in (blocks, rivals))
     limits = [_limit(depth, classes, parts) for parts in (*own, *others)]
-    return _under_squares(depth, classes, own)._replace(threshold=_largest(limits))
+    formulas = _under_squares(depth, classes, own)._replace(threshold=_largest(limits))
+    if not others:
+        return formulas
+    forms = [formulas, _under_squares(depth, classes, others)]
+    scales = max((form.variables for form in forms), key=len)
+    objectives = [
+        tidy(x.objective.xreplace(dict(zip(x.variables, scales, strict=False)))) for x in forms
+    ]
+    return formulas._replace(objective=sp.Min(*objectives, evaluate=False), variables=scales)
 
 
 def of_form(p: DUFM, form: Callable[[Arithmetic, Number], Form]) -> Formulas:
