@@ -16,48 +16,89 @@ from collapsetheory import atlas
 SEED = 3000
 CELLS = list(product(atlas.DEPTHS, atlas.CLASSES))
 
+SAMPLED_CELLS = 10
+TINY_DECAY = 1e-9  # so that the least loss is the least cost index, by which the atlas is ranked
 
-def quality():
-    """The default search, without the atlas, in ten cells drawn at random."""
+# Figure 2's training, which the search is timed against.
+TRAINING_RUNS = 10
+TRAINING_STEPS = 30_000  # by when a run has settled
+TRAINING_WIDTH = 30
+TIMED_STEPS = 2000  # all steps cost the same, so the rest is extrapolated
+
+SEARCH_SEEDS = range(SEED, SEED + 5)
+ROUNDS_TRIED = (1, 2, 4, 8, 16)
+NEAR_SRG = 0.005  # the excess over SRG's loss at which a search has found it
+
+
+def quality() -> None:
+    """The default search, which does not see the atlas, in cells drawn at random."""
     rows = []
-    for i in np.random.default_rng(SEED).choice(len(CELLS), 10, replace=False):
-        wall, cpu = time.perf_counter(), time.process_time()
-        found = ct.search(ct.DUFM(*CELLS[i], weight_decay=1e-9), SEED)
-        times = time.perf_counter() - wall, time.process_time() - cpu
-        gap = found.cost_index / atlas.entry(*CELLS[i]).cost_index - 1
-        rows.append((*CELLS[i], f"{gap:+.2%}", *times))
+    for drawn in np.random.default_rng(SEED).choice(len(CELLS), SAMPLED_CELLS, replace=False):
+        L, K = CELLS[drawn]
+        wall_start = time.perf_counter()
+        cpu_start = time.process_time()
+        found = ct.search(ct.DUFM(L, K, weight_decay=TINY_DECAY), SEED)
+        wall = time.perf_counter() - wall_start
+        cpu = time.process_time() - cpu_start
+        excess = found.cost_index / atlas.entry(L, K).cost_index - 1
+        rows.append((L, K, f"{excess:+.2%}", wall, cpu))
     report(["L", "K", "cost index over the atlas's", "seconds", "CPU seconds"], rows)
 
 
-def figure2():
-    """Rounds are doubled until the loss is within 0.5% of SRG's, and every attempt counts."""
-    rows, loop = [], seconds(autograd(FIGURE_2, starts(FIGURE_2, 30, 1), 2000), 2) * 150
-    for seed in range(SEED, SEED + 5):
+def figure2() -> None:
+    """The time to reach SRG's loss unaided, against that of training with an autograd loop."""
+    one_run = autograd(FIGURE_2, starts(FIGURE_2, TRAINING_WIDTH, 1), TIMED_STEPS)
+    training = seconds(one_run, repeats=2) * TRAINING_RUNS * TRAINING_STEPS / TIMED_STEPS
+    rows = []
+    for seed in SEARCH_SEEDS:
         start = time.perf_counter()
-        for rounds in (1, 2, 4, 8, 16):
-            gap = (
-                ct.search(FIGURE_2, seed, rounds=rounds, families=False).loss
-                / ct.srg(FIGURE_2).loss
-            )
-            if gap < 1.005:
-                break
-        took = time.perf_counter() - start
-        rows.append((seed, f"{gap - 1:+.3%}", took, loop / took))
-    report(["seed", "loss over SRG's", "seconds", "10 autograd runs / ours"], rows)
+        excess = search_until_near_srg(seed)
+        searching = time.perf_counter() - start
+        rows.append((seed, f"{excess:+.3%}", searching, training / searching))
+    report(["seed", "loss over SRG's", "seconds", f"{TRAINING_RUNS} autograd runs / ours"], rows)
 
 
-def verification():
+def search_until_near_srg(seed: int) -> float:
+    """Search anew with ever more rounds, and return the last loss's excess over SRG's."""
+    target = ct.srg(FIGURE_2).loss
+    for rounds in ROUNDS_TRIED:
+        excess = ct.search(FIGURE_2, seed, rounds=rounds, families=False).loss / target - 1
+        if excess < NEAR_SRG:
+            break
+    return excess
+
+
+def verification() -> None:
+    """The time to write, and to check, a certificate for every cell of the atlas."""
     with tempfile.TemporaryDirectory() as folder:
-        paths = {cell: Path(folder, f"{cell}.json") for cell in CELLS}
-        writing = seconds(lambda: [ct.certify(atlas.entry(*c), paths[c]) for c in CELLS], 1)
-        checking = seconds(lambda: [ct.verify(path) for path in paths.values()], 1)
-    report([f"all {len(CELLS)} cells", "seconds"], [("certify", writing), ("verify", checking)])
+        paths = {(L, K): Path(folder, f"L{L}-K{K}.json") for L, K in CELLS}
+
+        def certify_all() -> None:
+            for (L, K), path in paths.items():
+                ct.certify(atlas.entry(L, K), path)
+
+        def verify_all() -> None:
+            for path in paths.values():
+                ct.verify(path)
+
+        rows = [
+            ("certify", seconds(certify_all, repeats=1)),
+            ("verify", seconds(verify_all, repeats=1)),
+        ]
+    report([f"all {len(CELLS)} cells", "seconds"], rows)
+
+
+PARTS = {"quality": quality, "figure2": figure2, "verification": verification}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=PARTS, help="default: all of them")
+    chosen = parser.parse_args().part
+    for name, part in PARTS.items():
+        if chosen in (None, name):
+            part()
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (quality, figure2, verification)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", nargs="?", choices=PARTS)
-    chosen = parser.parse_args().part
-    for part in [PARTS[chosen]] if chosen else PARTS.values():
-        part()
+    main()

@@ -5,19 +5,42 @@ atlas is saved at the end, and after an interruption the same command reuses the
 """
 
 import argparse
+from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 
 from collapsetheory import InputError, atlas
+from collapsetheory._core.checks import whole
+from collapsetheory._core.files import WriteError, output_folder
 from collapsetheory.cli.options import add_device, add_out, add_seed, integers
 from collapsetheory.solvers import AtlasFile, search_cell
 from collapsetheory.sweep import sweep
 
+WAVES = 4
+DEFAULT_ROUNDS = 10
+BAD_INPUT = 2  # exit statuses
+INTERRUPTED = 130
 
-def main():
+
+def wave_of(L: int, K: int) -> int:
+    """Return the wave in which a cell is searched.
+
+    A search starts from the cells one layer away, and up to two classes away. None of those is in
+    its own wave.
+    """
+    return (2 * L + K) % WAVES
+
+
+def argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--L", type=integers, default=atlas.DEPTHS, help="such as 3..8")
     parser.add_argument("--K", type=integers, default=atlas.CLASSES, help="such as 4,10..20")
-    parser.add_argument("--rounds", type=int, default=10, help="of the search in each cell")
+    parser.add_argument(
+        "--rounds",
+        type=int,
+        default=DEFAULT_ROUNDS,
+        help="of the search in each cell (default: %(default)s)",
+    )
     parser.add_argument("--file", type=Path, help="default: the atlas in the package")
     workers = parser.add_mutually_exclusive_group()
     workers.add_argument("--workers", type=int, help="local processes (default: one a core)")
@@ -25,20 +48,50 @@ def main():
     add_seed(parser)
     add_device(parser)
     add_out(parser, "atlas-jobs")
-    args = parser.parse_args()
+    return parser
+
+
+def check_options(args: argparse.Namespace) -> None:
+    """Refuse now what would otherwise fail in a later wave. Each worker checks its own device."""
+    for L in args.L:
+        whole("--L", L, atlas.DEPTHS[0], atlas.DEPTHS[-1])
+    for K in args.K:
+        whole("--K", K, atlas.CLASSES[0], atlas.CLASSES[-1])
+    whole("--rounds", args.rounds, least=0)
+    whole("--seed", args.seed, least=0)
+    if args.workers is not None:
+        whole("--workers", args.workers)
+
+
+def improve(file: AtlasFile, cells: Sequence[tuple[int, int]], args: argparse.Namespace) -> int:
+    """Search some cells at once, and return how many of them improved."""
     settings = {"seed": args.seed, "rounds": args.rounds, "device": args.device}
+    jobs = [{**file.job(L, K), **settings} for L, K in cells]
+    executor = args.scheduler or args.workers
+    results = sweep(search_cell, jobs, args.out, executor=executor, progress=True)
+    kept = [file.offer(network) for networks in results for network in networks]
+    return kept.count(True)
+
+
+def build(args: argparse.Namespace) -> None:
+    check_options(args)
+    file = AtlasFile(args.file) if args.file else AtlasFile()
+    output_folder(file.path.parent)
+    for wave in range(WAVES):
+        cells = [(L, K) for L, K in product(args.L, args.K) if wave_of(L, K) == wave]
+        improved = improve(file, cells, args)
+        print(f"wave {wave + 1} of {WAVES}: {improved} of {len(cells)} cells improved", flush=True)
+    file.close()
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argument_parser()
     try:
-        file = AtlasFile(args.file) if args.file else AtlasFile()
-        for wave in range(4):
-            cells = [(L, K) for L in args.L for K in args.K if wave == (2 * L + K) % 4]
-            jobs = [file.job(L, K) | settings for L, K in cells]
-            executor = args.scheduler or args.workers
-            found = sweep(search_cell, jobs, args.out, executor=executor, progress=True)
-            improved = sum(file.offer(net) for nets in found for net in nets)
-            print(f"wave {wave + 1} of 4: {improved} of {len(cells)} cells improved", flush=True)
-        file.close()
-    except InputError as error:
-        parser.exit(2, f"error: {error}\n")
+        build(parser.parse_args(argv))
+    except (InputError, WriteError) as error:
+        parser.exit(BAD_INPUT, f"error: {error}\n")
+    except KeyboardInterrupt:
+        parser.exit(INTERRUPTED, "interrupted; the same command reuses the finished searches\n")
 
 
 if __name__ == "__main__":

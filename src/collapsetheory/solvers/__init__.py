@@ -4,12 +4,12 @@ from collapsetheory._core.errors import require
 
 require("torch", "torch")
 
+from collapsetheory.solvers._atlas_builder import search_cell  # noqa: E402
 from collapsetheory.solvers._local import LocalTest, local_minimum  # noqa: E402
 from collapsetheory.solvers.descent._comparison import Comparison, compare, gram_matrices  # noqa: E402
 from collapsetheory.solvers.descent._runs import History, Runs, Status  # noqa: E402
 from collapsetheory.solvers.descent._train import train  # noqa: E402
-from collapsetheory.solvers.discovery._atlas_builder import AtlasFile, search_cell  # noqa: E402
-from collapsetheory.solvers.discovery._search import search  # noqa: E402
+from collapsetheory.solvers.discovery import AtlasFile, search  # noqa: E402
 
 __all__ = [
     "AtlasFile",

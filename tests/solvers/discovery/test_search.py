@@ -2,10 +2,8 @@ import numpy as np
 import pytest
 
 import collapsetheory as ct
-from collapsetheory import atlas
-from collapsetheory._core.archive import FileFormat
-from collapsetheory.solvers import AtlasFile, search_cell
-from collapsetheory.solvers.discovery import _moves, _search
+from collapsetheory.solvers import search_cell
+from collapsetheory.solvers.discovery import _evolution
 from tests import oracles
 from tests.oracles import close
 
@@ -20,36 +18,16 @@ def test_the_search_finds_srg_unaided():
 
 def test_a_seed_fixes_the_result_and_a_width_is_kept():
     p = ct.DUFM(5, 4, width=5)
-    first, second = (
-        ct.search(p, 1, rounds=2, batch=4, starts=[ct.dnc(ct.DUFM(2, 6))]) for _ in "ab"
-    )
+    start = ct.dnc(ct.DUFM(2, 6))
+    first = ct.search(p, 1, rounds=2, batch=4, starts=[start], device="cpu")
+    second = ct.search(p, 1, rounds=2, batch=4, starts=[start], device="cpu")
     assert first.loss == second.loss <= ct.dnc(p).loss and first.width <= 5
-
-
-@pytest.mark.parametrize(("L", "K"), [(2, 2), (2, 9), (3, 3), (6, 8)])
-def test_every_move_keeps_the_cell(L, K):
-    rng = np.random.default_rng(0)
-    for move in _moves.MOVES * 5:
-        net = move(rng, _moves.fresh(rng, L, K, min(K, 4)))
-        assert len(net) == L and np.linalg.multi_dot(net[::-1]).shape[1] == K
-        assert all(np.isfinite(x).all() for x in net)
-
-
-def test_an_entry_is_only_replaced_by_a_better_one(tmp_path):
-    file = AtlasFile(tmp_path / "atlas.npz")
-    assert atlas.entry(4, 3, file.stored).origin == "DNC(3)"
-    (net,) = search_cell(**file.job(4, 3), seed=0, rounds=1)
-    assert file.offer(net)
-    index = atlas.entry(4, 3, file.stored).cost_index
-    assert not file.offer([net[0] + 0.01, *net[1:]])
-    file.save()
-    assert atlas.entry(4, 3, AtlasFile(file.path).stored).cost_index == index < 3
 
 
 def test_a_device_finds_the_minimum_that_the_cpu_finds(device, monkeypatch):
     """Rounding changes the path of a search, so the devices can agree only on where it ends."""
-    monkeypatch.setattr(_search, "ROUND_STEPS", 60)
-    monkeypatch.setattr(_search, "POLISH_STEPS", 100)
+    monkeypatch.setattr(_evolution, "ROUND_STEPS", 60)
+    monkeypatch.setattr(_evolution, "POLISH_STEPS", 100)
     p, rng = ct.DUFM(4, 10), np.random.default_rng(0)
     srg = ct.srg(p)
     start = ct.from_weights(p, [x + rng.normal(0, x.std() / 5, x.shape) for x in srg.weights()])
@@ -72,36 +50,67 @@ def test_a_device_without_float64_is_refused_before_any_work(standin):
     assert standin.counts["launches"] <= 4  # each refusal tries the device with one number
 
 
-CELL = {"L": 2, "K": 2, "widths": [2, 2]}
-ENTRIES = np.array([1, 0, 0, 1, 1, 0, 0, 1], np.int32)
-DAMAGE = {
-    "no cells": {"entries": ENTRIES},
-    "no entries": {"cells": [CELL]},
-    "no widths": {"cells": [{"L": 2, "K": 2}], "entries": ENTRIES},
-    "half a matrix": {"cells": [CELL], "entries": ENTRIES[:6]},
-    "one entry short": {"cells": [CELL], "entries": ENTRIES[:7]},
-    "another depth": {"cells": [CELL | {"L": 3}], "entries": ENTRIES},
-    "a depth in words": {"cells": [CELL | {"L": "two"}], "entries": ENTRIES},
-    "not integers": {"cells": [CELL], "entries": ENTRIES / 3},
-    "not an array": {"cells": [CELL], "entries": ENTRIES.tolist()},
-}
+@pytest.fixture
+def few_steps(monkeypatch):
+    monkeypatch.setattr(_evolution, "ROUND_STEPS", 2)
+    monkeypatch.setattr(_evolution, "POLISH_STEPS", 2)
 
 
-def test_the_file_that_the_damage_starts_from_is_sound(tmp_path):
-    FileFormat("atlas", 1).save(tmp_path / "atlas.npz", {"cells": [CELL], "entries": ENTRIES})
-    assert list(AtlasFile(tmp_path / "atlas.npz").stored) == [(2, 2)]
+def test_starts_from_a_generator_are_used(few_steps):
+    p = ct.DUFM(4, 10)
+    starts = (solve(p) for solve in (ct.dnc, ct.srg))
+    assert ct.search(p, rounds=1, batch=4, starts=starts, families=False).loss <= ct.srg(p).loss
 
 
-@pytest.mark.parametrize("content", DAMAGE.values(), ids=DAMAGE)
-def test_a_damaged_atlas_is_refused_by_name(content, tmp_path):
-    FileFormat("atlas", 1).save(tmp_path / "mine.npz", content)
-    with pytest.raises(ct.InputError, match=r"mine\.npz"):
-        AtlasFile(tmp_path / "mine.npz")
+@pytest.mark.parametrize(("L", "K"), [(2, 3), (3, 5), (5, 8)])
+def test_starts_that_have_lost_their_classes_do_no_harm(L, K, few_steps):
+    eye = np.eye(5)
+    cut_away = ct.from_weights(ct.DUFM(3, 5), [eye, -eye, eye, eye])
+    zero = ct.from_weights(ct.DUFM(3, 5), [0 * eye] * 4)
+    p = ct.DUFM(L, K)
+    found = ct.search(p, rounds=2, batch=4, starts=[cut_away, zero], families=False)
+    assert p.objective(found.weights()) == close(found.loss) and found.loss <= ct.dnc(p).loss
 
 
-@pytest.mark.parametrize("share", [0, 0.5, 0.99])
-def test_a_truncated_atlas_is_refused_by_name(share, tmp_path):
-    data = AtlasFile().path.read_bytes()
-    (tmp_path / "mine.npz").write_bytes(data[: int(share * len(data))])
-    with pytest.raises(ct.InputError, match=r"mine\.npz"):
-        AtlasFile(tmp_path / "mine.npz")
+@pytest.fixture
+def no_descent(monkeypatch):
+    monkeypatch.setattr(_evolution, "relax", lambda *_, **__: pytest.fail("work was done"))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"p": (4, 6)}, "p must be a problem"),
+        ({"p": ct.DUFM(1, 6)}, "L must be"),
+        ({"p": ct.DUFM(4, 501)}, "K must be"),
+        ({"p": ct.DUFM(4, 6, width=5)}, "width"),
+        ({"p": ct.DUFM(4, 6, loss="cross-entropy")}, "does not apply"),
+        ({"rounds": 0}, "rounds must be"),
+        ({"seed": -1}, "seed must be"),
+        ({"batch": 3}, "batch must be"),
+        ({"families": "no"}, "families must be"),
+        ({"starts": ct.dnc(ct.DUFM(4, 6))}, "starts must be a list"),
+        ({"starts": [np.eye(6)]}, "starts must be constructions"),
+        ({"device": "abacus"}, "device must be"),
+    ],
+)
+def test_a_bad_request_is_refused_before_any_work(change, message, no_descent):
+    with pytest.raises(ct.InputError, match=message):
+        ct.search(**{"p": ct.DUFM(4, 6)} | change)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"L": 1}, "L must be"),
+        ({"rounds": -1}, "rounds must be"),
+        ({"starts": [[[[1.0]]]]}, "two or more matrices"),
+        ({"starts": [[[1.0], [1.0]]]}, "got the shapes"),
+        ({"starts": [[[[1, 2], [3]], [[1, 2]]]]}, "two or more matrices"),
+        ({"starts": [[np.eye(2), np.eye(3)]]}, "a column for each row"),
+        ({"starts": [[np.eye(2), np.full((2, 2), np.nan)]]}, "NaN"),
+    ],
+)
+def test_a_bad_job_is_refused_before_any_work(change, message, no_descent):
+    with pytest.raises(ct.InputError, match=message):
+        search_cell(**{"L": 3, "K": 2, "starts": [], "seed": 0, "rounds": 1} | change)

@@ -1,1 +1,24 @@
-"""The search for better constructions, and building the atlas from what it finds."""
+"""The search for better constructions, and building the atlas from what it finds.
+
+A *network* here is the list ``[M1, W1, ..., W_{L-1}]`` of a collapsed network's factors. It has no
+classifier and no scale, because its cost index κ depends on neither.
+
+    _search       checks a request, and runs an evolution
+    _evolution    keeps a pool of good networks, and breeds from it
+    _starts       fresh random networks
+    _moves        random changes that keep L and K
+    _resizing     changes of L and K
+    _relax        descent on log κ, the only part that runs on the device
+    _pruning      removes the neurons that a descent left unused
+    _networks     checks that given matrices form a network
+    _atlas_file   an atlas on disk, which takes a network if it is better
+
+The odds and sizes of the random choices are heuristics: they decide how soon a good network is
+found, and never whether a reported index is right. A seed fixes the order of the random draws, so
+a change to that order changes every seed's result.
+"""
+
+from collapsetheory.solvers.discovery._atlas_file import AtlasFile
+from collapsetheory.solvers.discovery._search import search, search_from_networks
+
+__all__ = ["AtlasFile", "search", "search_from_networks"]
