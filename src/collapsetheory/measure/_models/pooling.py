@@ -1,0 +1,57 @@
+"""From a layer's positions to the rows of a matrix, leaving out padding."""
+
+import math
+from collections.abc import Sequence
+from typing import Annotated
+
+import torch
+from torch import Tensor
+
+from collapsetheory._core.devices import has_float64
+from collapsetheory._core.ranks import Spatial, as_rows
+
+Mask = Annotated[Tensor, "sample", "position"]  # true where a position is not padding
+
+
+def position_count(shape: Sequence[int], axis: int) -> int:
+    """Return the number of positions in a sample whose features are on this axis."""
+    return math.prod(length for index, length in enumerate(shape) if index not in (0, axis))
+
+
+def rows_of(tensor: Tensor, spatial: Spatial, axis: int, mask: Mask | None) -> Tensor:
+    """Return a layer as a new matrix on the host. It is reduced first, where it is.
+
+    Args:
+        tensor: The layer, of three axes or more, with the samples on the first.
+        spatial: "pool", "flatten", "first" or "positions".
+        axis: That of its features. The others, flattened, are its positions.
+        mask: The positions that count, or None for all. Padding may hold anything, even NaN.
+    """
+    if spatial == "pool" and not has_float64(tensor.device):
+        tensor = tensor.cpu()
+    if mask is None:
+        rows = _of_every_position(tensor, spatial, axis)
+    else:
+        rows = _of_real_positions(tensor, spatial, axis, mask.to(tensor.device))
+    return rows.to("cpu", copy=True)
+
+
+def _of_every_position(tensor: Tensor, spatial: Spatial, axis: int) -> Tensor:
+    if spatial == "pool":
+        tensor = tensor.double()
+    if spatial != "flatten" and axis != 1:  # flattening keeps the order that a Linear expects
+        return as_rows("a layer", tensor.movedim(axis, -1), spatial, channel_axis=-1)
+    return as_rows("a layer", tensor, spatial, channel_axis=1)
+
+
+def _of_real_positions(tensor: Tensor, spatial: Spatial, axis: int, mask: Mask) -> Tensor:
+    features_last = tensor.movedim(axis, -1)
+    tokens = features_last.flatten(1, -2)
+    if spatial == "first":
+        return tokens[mask & (mask.cumsum(1) == 1)]
+    if spatial == "positions":
+        return tokens[mask]
+    zeroed = tokens.masked_fill(~mask[..., None], 0)
+    if spatial == "flatten":
+        return zeroed.reshape(features_last.shape).movedim(-1, axis).flatten(1)
+    return zeroed.sum(1, dtype=torch.float64) / mask.sum(1, keepdim=True)
