@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import torch
 from torch.utils import backend_registration
 
+from tests.standin.autocast import register_autocast
 from tests.standin.graphs import Graph, capturing
 from tests.standin.state import NAME, STANDIN
 from tests.standin.tensor import GENERATOR, run
@@ -37,7 +38,7 @@ class DeviceModule(backend_registration._DummyBackendModule):
         GENERATOR.set_state(state)
 
     def get_amp_supported_dtype(self):
-        return [torch.bfloat16]
+        return [torch.bfloat16, torch.float16]
 
 
 class Generator(CpuGenerator):
@@ -47,12 +48,12 @@ class Generator(CpuGenerator):
 
 @cache
 def register():
-    """Add the device. It returns the kernels' library, which has to stay alive."""
+    """Add the device. It returns the kernels' libraries, which have to stay alive."""
     backend_registration._setup_privateuseone_for_python_backend(NAME, DeviceModule())
     library = torch.library.Library("aten", "IMPL")
     for op in FACTORIES:
         library.impl(op, partial(run, op), "PrivateUse1")
-    return library
+    return library, register_autocast()
 
 
 def install(monkeypatch):

@@ -48,6 +48,15 @@ def enforce(op, args, kwargs, tensors):
         STANDIN.synchronise(kind.__name__)
     if kind is aten._fused_sgd_:
         _check_fused_layouts(args)
+    if kind is aten._adaptive_avg_pool2d and not STANDIN.has_float64:
+        _check_even_pooling(*args)
+
+
+def _check_even_pooling(images, sizes):
+    """Apple's "mps" pools only where one size divides the other."""
+    for before, after in zip(images.shape[-2:], sizes, strict=True):
+        if before % after and after % before:
+            raise RuntimeError("Adaptive pool MPS: input sizes must be divisible by output sizes")
 
 
 def _count_copy(kind, args, kwargs):
