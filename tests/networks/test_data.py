@@ -11,6 +11,7 @@ import torch
 
 from collapsetheory._core.errors import InputError
 from collapsetheory.networks import _data, download, load_images
+from collapsetheory.networks.training import augmented
 from tests.networks.conftest import CIFAR_NAMES, idx_bytes, random_images
 
 IMAGES, LABELS = "train-images-idx3-ubyte.gz", "train-labels-idx1-ubyte.gz"
@@ -149,5 +150,5 @@ def test_augmentation_gives_exactly_the_crops_and_their_mirror_images():
     padded = np.pad(image.numpy(), [(0, 0), (1, 1), (1, 1)])
     crops = [padded[:, i : i + 3, j : j + 4] for i in range(3) for j in range(3)]
     expected = {crop[..., ::side].tobytes() for crop in crops for side in (1, -1)}
-    drawn = _data.augmented(image.expand(500, -1, -1, -1), 1)
+    drawn = augmented(image.expand(500, -1, -1, -1), 1)
     assert {one.numpy().tobytes() for one in drawn} == expected

@@ -191,3 +191,14 @@ def test_small_singular_values_are_drawn_as_they_are(mnist):
     spectrum[-1] = 1e-6 * spectrum[0]
     drawn = plot_experiment(result).axes[3].lines[0].get_ydata()
     assert drawn == pytest.approx(spectrum / spectrum[0])
+
+
+def test_jobs_in_threads_give_the_numbers_of_a_loop(mnist):
+    settings = preset("degradation", **SMALL | {"batch": 4, "steps": 6})
+
+    def in_threads(function, jobs):
+        with ThreadPoolExecutor(len(jobs)) as pool:
+            return list(pool.map(lambda job: function(**job), jobs))
+
+    found = run_experiment(settings, mnist, device="cpu", runner=in_threads)
+    np.testing.assert_equal(found.curves, run_experiment(settings, mnist, device="cpu").curves)

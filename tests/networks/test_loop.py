@@ -10,13 +10,13 @@ from collapsetheory._core.errors import InputError
 from collapsetheory.networks import (
     DivergedError,
     Schedule,
-    _loop,
     accuracy,
     classification_loss,
     fit,
     outputs,
     resnet,
 )
+from collapsetheory.networks.training import _loop
 
 SCHEDULE = Schedule(steps=11, batch=8, lr=0.05, weight_decay=0.01, warmup=3, shift=1)
 
@@ -161,3 +161,25 @@ def test_accuracy_neither_broadcasts_nor_scores_nan():
         with pytest.raises(InputError, match="class numbers"):
             accuracy(logits, wrong)
     assert np.isnan(accuracy(logits * torch.nan, labels))
+
+
+def test_mixed_precision_is_torchs_autocast_step_by_step():
+    model, data = nn.Linear(4, 3), (torch.randn(1, 4), torch.tensor([2]))
+    schedule = Schedule(steps=5, lr=0.2, momentum=0, decay="constant", mixed_precision=True)
+    weights, _ = trained(model, data, schedule)
+    optimiser = torch.optim.SGD(model.parameters(), 0.2)
+    for _ in range(5):
+        optimiser.zero_grad()
+        with torch.autocast("cpu", torch.bfloat16):
+            loss = nn.functional.cross_entropy(model(data[0]), data[1])
+        loss.backward()
+        optimiser.step()
+    torch.testing.assert_close(weights, flat(model))
+
+
+def test_a_bfloat16_model_resumes(tmp_path):
+    model, data = nn.Linear(4, 3).bfloat16(), (torch.randn(6, 4).bfloat16(), torch.arange(6) % 3)
+    expected, _ = trained(model, data, Schedule(steps=3))
+    for _ in range(2):
+        found, _ = trained(model, data, Schedule(steps=3), checkpoints=tmp_path)
+        assert torch.equal(found, expected)

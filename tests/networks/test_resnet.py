@@ -1,6 +1,7 @@
 import pytest
 import torch
 from torch import nn
+from torch.nn.utils import parametrizations, prune
 
 from collapsetheory._core.errors import InputError
 from collapsetheory.networks import gradient_norms, resnet
@@ -49,3 +50,16 @@ def test_gradient_norms_are_those_of_a_training_step_and_leave_the_model_alone()
     nn.functional.cross_entropy(model.train()(images), labels).backward()
     expected = [w.grad.norm().item() for w in model.parameters() if w.shape[2:] == (3, 3)]
     assert norms.tolist() == pytest.approx(expected)
+
+
+def test_gradient_norms_of_pruned_normalised_and_frozen_layers():
+    plain = resnet(8, width=2)
+    images, labels = torch.randn(6, 3, 8, 8), torch.arange(6)
+    expected = gradient_norms(plain, images, labels)
+    prune.identity(plain.stem[0], "weight")
+    parametrizations.weight_norm(plain.stage1[0].body[0])
+    plain.stage2.requires_grad_(False)
+    with torch.no_grad():
+        assert gradient_norms(plain, images, labels) == pytest.approx(expected, rel=1e-4)
+    assert not any(weight.requires_grad for weight in plain.stage2.parameters())
+    assert all(weight.grad is None for weight in plain.parameters())

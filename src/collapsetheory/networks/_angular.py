@@ -1,18 +1,41 @@
-"""Angular-KD's view heads and losses, and the targets and loss of distillation."""
+"""Angular-KD (arXiv 2510.22480): heads that make one teacher look like an ensemble.
 
-from collections.abc import Sequence
+The samples may take several axes, as in (B, tokens, d). The losses are computed in at least
+float32, also under autocast.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, TypeAlias
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from collapsetheory._core.checks import number, positive, whole
+from collapsetheory._core.checks import number, whole
+from collapsetheory._core.devices import full_precision
 from collapsetheory._core.errors import InputError
+from collapsetheory.networks._batch_norm import batch_norm_of_counted
+from collapsetheory.networks._distillation import masked_classes, softened, target_with_imitations
+from collapsetheory.networks._labels import (
+    Labels,
+    LabelTensor,
+    Logits,
+    Probabilities,
+    Scalar,
+    as_rows,
+    widened,
+)
 
+Features: TypeAlias = Annotated[Tensor, "sample", "feature"]
+Views: TypeAlias = Annotated[Tensor, "view", "sample", "feature"]
+ViewLogits: TypeAlias = Annotated[Tensor, "view", "sample", "class"]
+MeanOverSamples: TypeAlias = Callable[[Tensor], Scalar]
+
+LARGEST_MARGIN = 2.0  # the range of a cosine
 # The mean cosine between V views falls by at most 2V/(V − 1) ≤ 4 for each unit of cosine with the
 # teacher that they give up, so a steeper hinge holds the margin exactly.
 _HINGE_SLOPE = 5.0
-_SUM_TOLERANCE = 0.02  # bfloat16 rounds a sum of probabilities by up to about 0.01
+_SHORTEST_VECTOR = 1e-6  # a shorter one is not scaled to length 1, so its gradient stays finite
 
 
 class ViewHeads(nn.Module):
@@ -37,29 +60,33 @@ class ViewHeads(nn.Module):
         self, features: int, classes: int, dropouts: Sequence[float] = (0.15, 0.2, 0.25, 0.3, 0.35)
     ) -> None:
         super().__init__()
-        self.features, classes = whole("features", features), whole("classes", classes)
-        whole("the number of dropouts", len(dropouts), 2)
-        self.views, self.classifiers = nn.ModuleList(), nn.ModuleList()
+        self.features = whole("features", features)
+        classes = whole("classes", classes)
+        whole("the number of dropouts", len(dropouts), least=2)
+        self.views = nn.ModuleList()
+        self.classifiers = nn.ModuleList()
         for probability in dropouts:
-            dropout = nn.Dropout(number("dropouts", probability, 0, 1))
-            linear = nn.Linear(self.features, self.features, bias=False)
-            nn.init.orthogonal_(linear.weight)
-            self.views.append(nn.Sequential(dropout, linear, nn.BatchNorm1d(self.features)))
+            self.views.append(_view_layers(self.features, number("dropouts", probability, 0, 1)))
             self.classifiers.append(nn.Linear(self.features, classes))
 
-    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        if features.shape[1:] != (self.features,):
+    def forward(
+        self, features: Features, counted: Annotated[Tensor, "sample"] | None = None
+    ) -> tuple[Views, ViewLogits]:
+        """Return the views and their logits. BatchNorm learns only from `counted` samples."""
+        if features.ndim < 2 or features.shape[-1] != self.features:
             raise InputError(f"features must be (B, {self.features}), got {tuple(features.shape)}")
-        views = [view(features) for view in self.views]
+        rows = as_rows(features).to(next(self.parameters()).dtype)
+        views = [_view(layers, rows, counted) for layers in self.views]
         logits = [classify(view) for classify, view in zip(self.classifiers, views, strict=True)]
-        return torch.stack(views), torch.stack(logits)
+        samples = features.shape[:-1]
+        return torch.stack(views).unflatten(1, samples), torch.stack(logits).unflatten(1, samples)
 
 
-def inter_angle_loss(teacher: Tensor, views: Tensor, margin: float = 0.2) -> Tensor:
+def inter_angle_loss(teacher: Features, views: Views, margin: float = 0.2) -> Scalar:
     """Return the mean cosine between views + 5 × the mean of max(0, 1 − γ − cos(view, teacher)).
 
-    At its minimum every view has the cosine 1 − γ with the teacher. The margin γ is fixed: trained
-    on this loss, it could only grow.
+    It spreads the views apart while it holds them near the teacher: at its minimum every view has
+    the cosine 1 − γ with the teacher. The margin γ is fixed, since training could only widen it.
 
     Args:
         teacher: (B, d).
@@ -72,124 +99,155 @@ def inter_angle_loss(teacher: Tensor, views: Tensor, margin: float = 0.2) -> Ten
         0.28
     """
     _check_views(teacher, views)
-    closeness = functional.cosine_similarity(views, teacher, dim=-1)
-    outside = (1 - number("margin", margin, 0, 2) - closeness).relu()
-    return _mean_cosine(views) + _HINGE_SLOPE * outside.mean()
+    margin = number("margin", margin, 0, LARGEST_MARGIN)
+    return _inter_angle(widened(teacher), widened(views), margin, torch.mean)
 
 
-def intra_angle_loss(teacher: Tensor, views: Tensor) -> Tensor:
+def intra_angle_loss(teacher: Features, views: Views) -> Scalar:
     """Return the mean cosine between the offsets teacher − view, for (B, d) and (V, B, d).
 
-    Its minimum, −1/(V − 1), is reached when the offsets' directions sum to zero.
+    It places the views evenly around the teacher. Its minimum, −1/(V − 1), is reached when the
+    offsets' directions sum to zero.
 
     Examples:
         >>> intra_angle_loss(torch.ones(1, 2), torch.tensor([[[1.0, 2.0]], [[1.0, 0.0]]])).item()
         -1.0
     """
     _check_views(teacher, views)
-    return _mean_cosine(teacher - views)
+    return _mean_cosine(widened(teacher) - widened(views), torch.mean)
 
 
 def view_loss(
     heads: ViewHeads,
-    features: Tensor,
-    logits: Tensor,
-    labels: Tensor,
+    features: Features,
+    logits: Logits,
+    labels: LabelTensor,
     *,
     margin: float = 0.2,
     temperature: float = 4.0,
     diversity: float = 1.0,
-) -> Tensor:
+) -> Scalar:
     """Return the heads' loss: their mean cross-entropy + `diversity` × the angular losses.
 
-    Both angular losses apply to the features and to the probabilities at `temperature`. The
-    teacher's `features`, (B, d), and `logits`, (B, K), get no gradient.
-    """
-    features, logits = features.detach(), logits.detach()
-    views, view_logits = heads(features)
-    softened = (soft_target(logits[None], temperature), (view_logits / temperature).softmax(-1))
-    angular = sum(
-        inter_angle_loss(teacher, others, margin) + intra_angle_loss(teacher, others)
-        for teacher, others in ((features, views), softened)
-    )
-    labelled = functional.cross_entropy(view_logits.flatten(0, 1), labels.repeat(len(views)))
-    return labelled + number("diversity", diversity, 0) * angular
+    Both angular losses apply to the features and to the softened probabilities. Samples labelled
+    −100 are left out, also of BatchNorm's statistics, and if all are, the loss is 0. So is a class
+    that the teacher masks, unless the label names it.
 
-
-def soft_target(logits: Tensor, temperature: float = 4.0) -> Tensor:
-    """Return the mean of several teachers' softened probabilities: (teachers, B, K) gives (B, K).
+    Args:
+        heads: What is trained.
+        features: The teacher's, (B, d) or (B, tokens, d). They get no gradient.
+        logits: The teacher's, (B, K) or (B, tokens, K). They get no gradient.
+        labels: Class numbers, (B,) or (B, tokens), or probabilities in the shape of `logits`.
+        margin: As in `inter_angle_loss`.
+        temperature: Of the probabilities.
+        diversity: The weight of the angular losses.
 
     Examples:
-        >>> soft_target(torch.tensor([[[0.0, 0.0]], [[400.0, 0.0]]]))
-        tensor([[0.7500, 0.2500]])
+        >>> heads = ViewHeads(3, classes=4).eval()
+        >>> for weight in heads.classifiers.parameters():
+        ...     _ = nn.init.zeros_(weight)
+        >>> batch = torch.ones(2, 3), torch.ones(2, 4), torch.tensor([0, 1])
+        >>> round(view_loss(heads, *batch, diversity=0).item(), 4)  # log 4
+        1.3863
     """
-    if logits.ndim != 3:
-        raise InputError(
-            f"logits must be (teachers, B, K), got {tuple(logits.shape)}; "
-            "for one teacher, pass logits[None]"
-        )
-    return (logits / positive("temperature", temperature)).softmax(-1).mean(0)
+    margin = number("margin", margin, 0, LARGEST_MARGIN)
+    diversity = number("diversity", diversity, 0)
+    _check_samples(features, logits)
+    checked = Labels.read(labels, logits)
+    features = checked.rows(features.detach())
+    logits = checked.rows(logits.detach())
+
+    if checked.counted is None:
+        views, view_logits = heads(features)
+    else:
+        views, view_logits = heads(features, checked.counted)
+    _check_classes(logits, view_logits)
+    ruled_out = masked_classes(logits) & ~checked.possible_classes(logits.shape[-1])
+    view_logits = widened(view_logits).masked_fill(ruled_out, -torch.inf)
+
+    def angular(teacher: Tensor, others: Tensor) -> Scalar:
+        inter = _inter_angle(teacher, others, margin, checked.mean)
+        return inter + _mean_cosine(teacher - others, checked.mean)
+
+    of_features = angular(features, widened(views))
+    of_probabilities = angular(softened(logits, temperature), softened(view_logits, temperature))
+    return checked.cross_entropy(view_logits) + diversity * (of_features + of_probabilities)
 
 
 def angular_target(
-    heads: ViewHeads, features: Tensor, logits: Tensor, temperature: float = 4.0
-) -> Tensor:
-    """Return Angular-KD's target, (B, K): the `soft_target` of the teacher and its views.
+    heads: ViewHeads, features: Features, logits: Logits, temperature: float = 4.0
+) -> Probabilities:
+    """Return Angular-KD's target: the `soft_target` of the teacher and its views.
 
-    The heads run in their current mode. Call ``heads.eval()`` first for a target without dropout.
-    """
-    with torch.no_grad():
-        return soft_target(torch.cat([logits[None], heads(features)[1]]), temperature)
+    The heads run in their current mode, so call ``heads.eval()`` first for a target without
+    dropout. A class that the teacher masks stays masked.
 
-
-def tekap_target(
-    logits: Tensor, temperature: float = 4.0, *, copies: int = 3, noise: float = 0.1
-) -> Tensor:
-    """Return TeKAP's target, (B, K): the `soft_target` of z and of noisy copies 0.9z + 0.1ξ.
-
-    ξ is standard Gaussian, and drawn afresh at each call. `noise` is the 0.1.
-    """
-    draws = logits.new_empty(whole("copies", copies), *logits.shape).normal_()
-    noisy = logits.lerp(draws, number("noise", noise, 0, 1))
-    return soft_target(torch.cat([logits[None], noisy]), temperature)
-
-
-def distillation_loss(
-    logits: Tensor, labels: Tensor, target: Tensor, temperature: float = 4.0, weight: float = 0.9
-) -> Tensor:
-    """Return (1 − `weight`) × cross-entropy + `weight` × T² KL(target ‖ softmax(logits / T)).
-
-    The student's `logits` and the `target` probabilities are (B, K). The target gets no gradient.
+    Args:
+        heads: Trained by `view_loss`.
+        features: The teacher's, (B, d) or (B, tokens, d).
+        logits: The teacher's, (B, K) or (B, tokens, K). The target has the same shape.
+        temperature: As in `soft_target`.
 
     Examples:
-        >>> z = torch.zeros(1, 2)
-        >>> distillation_loss(z, torch.tensor([0]), soft_target(z[None]), weight=1.0).item()
-        0.0
+        >>> logits = torch.tensor([[-torch.inf, 2.0]])
+        >>> angular_target(ViewHeads(3, classes=2).eval(), torch.ones(1, 3), logits)
+        tensor([[0., 1.]])
     """
-    if target.shape != logits.shape:
-        raise InputError(f"target must be {tuple(logits.shape)}, got {tuple(target.shape)}")
-    if ((target < 0) | ((target.sum(-1, keepdim=True) - 1).abs() > _SUM_TOLERANCE)).any():
-        raise InputError(
-            "target must hold probabilities, with rows that sum to 1; "
-            "for a teacher's logits, pass soft_target(logits[None], temperature)"
-        )
-    weight, temperature = number("weight", weight, 0, 1), positive("temperature", temperature)
-    softened = (logits / temperature).log_softmax(1)
-    divergence = functional.kl_div(softened, target.detach(), reduction="batchmean")
-    labelled = functional.cross_entropy(logits, labels)
-    return (1 - weight) * labelled + weight * temperature**2 * divergence
+    _check_samples(features, logits)
+    with torch.no_grad(), full_precision:
+        _, view_logits = heads(features)
+        _check_classes(logits, view_logits)
+        return target_with_imitations(logits, view_logits, temperature)
 
 
-def _check_views(teacher: Tensor, views: Tensor) -> None:
-    if teacher.ndim != 2 or views.shape[1:] != teacher.shape or len(views) < 2:
+def _view_layers(features: int, dropout: float) -> nn.Sequential:
+    linear = nn.Linear(features, features, bias=False)
+    nn.init.orthogonal_(linear.weight)
+    return nn.Sequential(nn.Dropout(dropout), linear, nn.BatchNorm1d(features))
+
+
+def _view(layers: nn.Module, rows: Features, counted: Tensor | None) -> Features:
+    """Apply what `_view_layers` built."""
+    dropout, linear, norm = layers.children()
+    if counted is not None and norm.training and isinstance(norm, nn.BatchNorm1d):
+        return batch_norm_of_counted(norm, linear(dropout(rows)), counted)
+    view: Features = layers(rows)
+    return view
+
+
+def _inter_angle(teacher: Features, views: Views, margin: float, mean: MeanOverSamples) -> Scalar:
+    closeness = functional.cosine_similarity(views, teacher, dim=-1)
+    outside_the_margin = (1 - margin - closeness).relu()
+    return _mean_cosine(views, mean) + _HINGE_SLOPE * mean(outside_the_margin)
+
+
+def _mean_cosine(vectors: Views, mean: MeanOverSamples) -> Scalar:
+    """The mean over the samples and over pairs i ≠ j, from |Σuᵢ|² = Σ|uᵢ|² + Σuᵢ·uⱼ."""
+    units = functional.normalize(vectors, dim=-1, eps=_SHORTEST_VECTOR)
+    sum_over_pairs = units.sum(0).square().sum(-1) - units.square().sum((0, -1))
+    pairs = len(vectors) * (len(vectors) - 1)
+    return mean(sum_over_pairs) / pairs
+
+
+def _check_views(teacher: Features, views: Views) -> None:
+    if teacher.ndim < 2 or views.shape[1:] != teacher.shape or len(views) < 2:
         raise InputError(
             "teacher must be (B, d) and views (V, B, d) with V ≥ 2, "
             f"got {tuple(teacher.shape)} and {tuple(views.shape)}"
         )
 
 
-def _mean_cosine(vectors: Tensor) -> Tensor:
-    """The mean over the batch and over pairs i ≠ j, from |Σuᵢ|² = Σ|uᵢ|² + Σuᵢ·uⱼ."""
-    count, units = len(vectors), functional.normalize(vectors, dim=-1, eps=1e-6)
-    pairs = units.sum(0).square().sum(-1) - units.square().sum((0, -1))
-    return pairs.mean() / (count * (count - 1))
+def _check_samples(features: Features, logits: Logits) -> None:
+    if features.ndim < 2 or features.shape[:-1] != logits.shape[:-1]:
+        raise InputError(
+            "features and logits must be (B, d) and (B, K), for the same samples, "
+            f"got {tuple(features.shape)} and {tuple(logits.shape)}"
+        )
+
+
+def _check_classes(logits: Logits, view_logits: ViewLogits) -> None:
+    if logits.shape[-1] != view_logits.shape[-1]:
+        raise InputError(
+            f"the heads must have the teacher's {logits.shape[-1]} classes, "
+            f"got {view_logits.shape[-1]}"
+        )

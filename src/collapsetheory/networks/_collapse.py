@@ -13,8 +13,8 @@ from collapsetheory import atlas
 from collapsetheory._core.checks import number, positive, whole
 from collapsetheory.measure import model_collapse
 from collapsetheory.networks._data import CLASSES, Split
+from collapsetheory.networks._evaluation import accuracy, outputs
 from collapsetheory.networks._experiment import Experiment, Trial
-from collapsetheory.networks._loop import accuracy, outputs
 from collapsetheory.networks._resnet import MAX_WIDTH, blocks_per_stage, resnet
 from collapsetheory.theory import DUFM, dnc, srg
 

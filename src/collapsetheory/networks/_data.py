@@ -241,10 +241,10 @@ def prepare(
     chosen = torch.cat([rows[:per_class] for rows in members]).sort().values
 
     def take(split: Split, rows: Tensor | slice) -> Split:
-        images = split.images[rows].to(device).float()
+        images = split.images[rows].float()
         if size is not None:
             images = functional.adaptive_avg_pool2d(images, size)
-        return Split(images, split.labels[rows].to(device))
+        return Split(images, split.labels[rows])
 
     splits = Splits(take(train, chosen), take(train, slice(cut, None)), take(test, slice(None)))
     spread, mean = torch.std_mean(splits.train.images, (0, 2, 3), keepdim=True)
@@ -252,19 +252,4 @@ def prepare(
         raise InputError("the training images must vary, but a channel has one value throughout")
     for split in splits:
         split.images.sub_(mean).div_(spread)
-    return splits
-
-
-def augmented(images: Tensor, shift: int) -> Tensor:
-    """Move each image by up to `shift` pixels, filling with zeros, and mirror half of them."""
-    if not shift:
-        return images
-    count, _, height, width = images.shape
-    device = images.device
-    down, right = torch.randint(2 * shift + 1, (2, count, 1), device=device)
-    rows = down + torch.arange(height, device=device)
-    columns = right + torch.arange(width, device=device)
-    columns = torch.where(torch.rand(count, 1, device=device) < 0.5, columns, columns.flip(1))
-    each = torch.arange(count, device=device)[:, None, None]
-    moved = functional.pad(images, [shift] * 4)[each, :, rows[:, :, None], columns[:, None, :]]
-    return moved.permute(0, 3, 1, 2)
+    return Splits(*(Split(x.to(device), y.to(device)) for x, y in splits))

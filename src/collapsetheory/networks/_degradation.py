@@ -1,35 +1,13 @@
 """Deeper plain networks train worse, and deeper residual networks do not."""
 
-from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-import numpy as np
-from torch import Tensor, nn
-
 from collapsetheory._core.checks import choice, whole
+from collapsetheory.networks._evaluation import accuracy, gradient_norms, outputs
 from collapsetheory.networks._experiment import Experiment, Trial, each
-from collapsetheory.networks._loop import accuracy, classification_loss, outputs
 from collapsetheory.networks._resnet import MAX_WIDTH, blocks_per_stage, resnet
-
-
-def gradient_norms(model: nn.Module, inputs: Tensor, labels: Tensor) -> np.ndarray:
-    """Return the norm of the cross-entropy's gradient in each convolution's weights.
-
-    The layers are in the order of `model.modules()`, without 1 × 1 projections. The gradient is
-    that of a training step on this batch. It is taken on a copy, so `model` does not change.
-
-    Examples:
-        >>> import torch
-        >>> gradient_norms(resnet(20), torch.randn(2, 3, 8, 8), torch.tensor([0, 1])).shape
-        (19,)
-    """
-    model = deepcopy(model).train().requires_grad_()
-    classification_loss(model, inputs, labels).backward()
-    layers = [m for m in model.modules() if isinstance(m, nn.Conv2d) and m.kernel_size != (1, 1)]
-    gradients = [layer.weight.grad for layer in layers]
-    return np.array([0.0 if gradient is None else gradient.norm().item() for gradient in gradients])
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,195 +1,167 @@
-"""Ensembles, distillation and Angular-KD on real images."""
+"""Knowledge distillation: the targets that teachers give, and a student's loss.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
+The classes are the last axis, and the samples may take several axes, as in (B, tokens, K).
+Everything is computed in at least float32, also under autocast.
+"""
 
-import numpy as np
+from typing import Annotated
+
 import torch
-from torch import Tensor, nn
+from torch import Tensor
+from torch.nn import functional
 
 from collapsetheory._core.checks import number, positive, whole
-from collapsetheory.networks._angular import (
-    ViewHeads,
-    angular_target,
-    distillation_loss,
-    soft_target,
-    tekap_target,
-    view_loss,
+from collapsetheory._core.errors import InputError
+from collapsetheory.networks._labels import (
+    SUM_TOLERANCE,
+    Labels,
+    LabelTensor,
+    Logits,
+    Probabilities,
+    Scalar,
+    refused_if,
+    widened,
 )
-from collapsetheory.networks._data import CLASSES, Split, augmented
-from collapsetheory.networks._experiment import Experiment, Trial, each, tuned
-from collapsetheory.networks._loop import Loss, accuracy, classification_loss, outputs
-from collapsetheory.networks._resnet import MAX_WIDTH, blocks_per_stage, resnet
 
-_ACCURACY = "test accuracy %"
-_TRUNK = 3  # the stem and two stages
+# A logit this far below its row's largest is a mask: −inf, or −10⁴ or −10⁹ in its place.
+_MASK_GAP = 1000.0
+_FLOAT32_SUM_ROUNDING = 1e-6  # how far from 1 float32 leaves a sum of probabilities
 
 
-@dataclass(frozen=True, kw_only=True)
-class Distillation(Experiment):
-    """Teachers and their ensemble, students of five kinds, and a teacher with channels removed.
+def soft_target(
+    logits: Annotated[Tensor, "teacher", "sample", "class"], temperature: float = 4.0
+) -> Probabilities:
+    """Return the teachers' mean of softmax(logits / T): what a student of them should predict.
 
-    Each student, the one without a teacher included, is trained at every rate in `rates`, and the
-    best on held-out images is kept. Teachers run once over the training images, so a `shift` is
-    drawn `copies` times for each image before any training, and every model trains on those.
+    Args:
+        logits: (teachers, B, K), or (teachers, B, tokens, K).
+        temperature: T. A higher one shows more of how the teachers rank the unlikely classes.
 
-    Sources: Allen-Zhu and Li, ICLR 2023, and Angular-KD, arXiv 2510.22480.
+    Returns:
+        Probabilities, (B, K) or (B, tokens, K).
 
-    Attributes:
-        teacher_depth: Of the teachers' ResNet.
-        teacher_width: Of the teachers' ResNet.
-        student_depth: Of the students' ResNet.
-        student_width: Of the students' ResNet.
-        members: Teachers in the ensemble. The first is the single teacher.
-        rates: Learning rates of the students.
-        temperature: Of the soft targets.
-        soft_weight: Share of the soft target in a student's loss.
-        margin: Angular-KD's γ.
-        kept_channels: Share of the teacher's second-stage channels that survives removal.
-        copies: Augmented copies of each image, if `shift` is not 0.
+    Examples:
+        >>> soft_target(torch.tensor([[[0.0, 0.0]], [[400.0, 0.0]]]))
+        tensor([[0.7500, 0.2500]])
     """
-
-    name = "distillation"
-    held_out = 0.05
-    teacher_depth: int
-    teacher_width: int
-    student_depth: int
-    student_width: int
-    members: int = 4
-    rates: tuple[float, ...]
-    temperature: float = 4.0
-    soft_weight: float = 0.9
-    margin: float = 0.2
-    kept_channels: float = 0.25
-    copies: int = 10
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._keep(
-            teacher_depth=6 * blocks_per_stage(self.teacher_depth) + 2,
-            student_depth=6 * blocks_per_stage(self.student_depth) + 2,
-            teacher_width=whole("teacher_width", self.teacher_width, 1, MAX_WIDTH),
-            student_width=whole("student_width", self.student_width, 1, MAX_WIDTH),
-            members=whole("members", self.members, 2, 100),
-            rates=each("rates", self.rates, positive),
-            temperature=positive("temperature", self.temperature),
-            soft_weight=number("soft_weight", self.soft_weight, 0, 1),
-            margin=number("margin", self.margin, 0, 2),
-            kept_channels=number("kept_channels", self.kept_channels, 0, 1),
-            copies=whole("copies", self.copies, 1, 100),
+    if logits.ndim < 3:
+        raise InputError(
+            f"logits must be (teachers, B, K), got {tuple(logits.shape)}; "
+            "for one teacher, pass logits[None]"
         )
-
-    def run(self, trial: Trial) -> None:
-        train = trial.data.train
-        if self.shift:
-            draws = [f"copy {k}" for k in range(self.copies)]
-            copies = (trial.draw(draw, augmented, train.images, self.shift) for draw in draws)
-            train = Split(torch.cat(list(copies)), train.labels.repeat(self.copies))
-        teachers = [self._teacher(trial, f"teacher {k}") for k in range(self.members)]
-        for k, teacher in enumerate(teachers):
-            trial.train(f"teacher {k}", teacher, train, stream=f"teacher {k}", shift=0)
-        logits = torch.stack([outputs(teacher, train.images) for teacher in teachers])
-        self._ensembles(trial, train, teachers, logits)
-        self._students(trial, train, teachers[0], logits)
-        self._remove_channels(trial, teachers[0])
-
-    def _teacher(self, trial: Trial, stream: str) -> nn.Sequential:
-        build = partial(resnet, width=self.teacher_width, channels=trial.channels)
-        return trial.draw(stream, build, self.teacher_depth).to(trial.device)
-
-    def _loss(self, target: Callable[[Tensor], Tensor] = lambda kept: kept) -> Loss:
-        """The loss of a student whose batches end with its target, or with what gives it."""
-        return lambda model, images, labels, kept: distillation_loss(
-            model(images), labels, target(kept), self.temperature, self.soft_weight
-        )
-
-    def _ensembles(
-        self, trial: Trial, train: Split, teachers: Sequence[nn.Module], logits: Tensor
-    ) -> None:
-        test = trial.data.test
-        _score_members(trial, "teacher", teachers, test)
-        average = _Average(self._teacher(trial, f"teacher {k}") for k in range(self.members))
-        trial.train("average", average, train, shift=0)
-        _score(trial, "average trained directly", average, test)
-        for label, sources in (("self-distilled", logits[:1]), ("ensemble distilled", logits)):
-            model = self._teacher(trial, "distilled")
-            target = soft_target(sources, self.temperature)
-            trial.train(label, model, (*train, target), self._loss(), shift=0)
-            _score(trial, label, model, test)
-
-    def _students(self, trial: Trial, train: Split, teacher: nn.Sequential, logits: Tensor) -> None:
-        features = outputs(teacher[:-1], train.images)
-        heads = trial.draw("heads", ViewHeads, features.shape[1], CLASSES)
-        loss = partial(view_loss, margin=self.margin, temperature=self.temperature)
-        trial.train("view heads", heads, (features, logits[0], train.labels), loss, shift=0)
-        angular = angular_target(heads.eval(), features, logits[0], self.temperature)
-        methods: dict[str, tuple[Loss, list[Tensor]]] = {
-            "alone": (classification_loss, []),
-            "KD": (self._loss(), [soft_target(logits[:1], self.temperature)]),
-            "TeKAP": (self._loss(lambda z: tekap_target(z, self.temperature)), [logits[0]]),
-            "Angular-KD": (self._loss(), [angular]),
-            "ensemble KD": (self._loss(), [soft_target(logits, self.temperature)]),
-        }
-        build = partial(resnet, width=self.student_width, channels=trial.channels)
-
-        def trained(method: str, lr: float) -> nn.Module:
-            model = trial.draw("student", build, self.student_depth)
-            loss, targets = methods[method]
-            trial.train(
-                f"student, {method} {lr:g}", model, (*train, *targets), loss, lr=lr, shift=0
-            )
-            return model
-
-        images, labels = trial.data.validation
-        for method in methods:
-            lr, model = tuned(
-                self.rates,
-                partial(trained, method),
-                lambda model: accuracy(outputs(model, images), labels),
-            )
-            _score(trial, f"student, {method}", model, trial.data.test)
-            trial.scores[f"student, {method}"]["tuned lr"] = lr
-
-    def _remove_channels(self, trial: Trial, teacher: nn.Sequential) -> None:
-        """Freeze the teacher's first two stages, and train new last stages on some channels."""
-        train, test = (
-            Split(outputs(teacher[:_TRUNK], images), labels)
-            for images, labels in (trial.data.train, trial.data.test)
-        )
-        channels = train.images.shape[1]
-        for label, share in (("all channels", 1.0), ("few channels", self.kept_channels)):
-            tops = []
-            for k in range(self.members):
-                rank = trial.draw(f"channels {k}", torch.randperm, channels)
-                mask = _Mask(rank < max(round(share * channels), 1))
-                tops.append(nn.Sequential(mask, self._teacher(trial, f"top {k}")[_TRUNK:]))
-                steps = max(self.steps // 4, 1)
-                trial.train(f"{label} {k}", tops[-1], train, stream=str(k), steps=steps, shift=0)
-            _score_members(trial, label, tops, test)
+    return softened(logits, temperature).mean(0)
 
 
-def _score(trial: Trial, label: str, model: nn.Module, test: Split) -> None:
-    trial.scores[label] = {_ACCURACY: accuracy(outputs(model, test.images), test.labels)}
+def tekap_target(
+    logits: Logits, temperature: float = 4.0, *, copies: int = 3, noise: float = 0.1
+) -> Probabilities:
+    """Return TeKAP's target: the `soft_target` of logits z and of noisy copies 0.9z + 0.1ξ.
+
+    It imitates an ensemble at no cost. ξ is standard Gaussian, and drawn afresh at each call.
+    A class that the teacher masks stays masked.
+
+    Args:
+        logits: z, (B, K) or (B, tokens, K). The target has the same shape.
+        temperature: As in `soft_target`.
+        copies: Number of noisy copies.
+        noise: The share of ξ in a copy.
+
+    Examples:
+        >>> tekap_target(torch.tensor([[2.0, -torch.inf]]))
+        tensor([[1., 0.]])
+    """
+    logits = widened(logits)
+    draws = logits.new_empty(whole("copies", copies), *logits.shape).normal_()
+    noisy = logits.lerp(draws, number("noise", noise, 0, 1))
+    return target_with_imitations(logits, noisy, temperature)
 
 
-def _score_members(trial: Trial, label: str, models: Sequence[nn.Module], test: Split) -> None:
-    """Record the members' mean accuracy, and the accuracy of their mean logits."""
-    logits = torch.stack([outputs(model, test.images) for model in models])
-    single = float(np.mean([accuracy(member, test.labels) for member in logits]))
-    trial.scores[f"{label}, single"] = {_ACCURACY: single}
-    trial.scores[f"{label}, ensemble"] = {_ACCURACY: accuracy(logits.mean(0), test.labels)}
+def distillation_loss(
+    logits: Logits,
+    labels: LabelTensor,
+    target: Probabilities,
+    temperature: float = 4.0,
+    weight: float = 0.9,
+) -> Scalar:
+    """Return (1 − `weight`) × cross-entropy + `weight` × T² KL(target ‖ softmax(logits / T)).
+
+    The factor T² keeps the size of the second term's gradient as T grows. Both terms are means
+    over the samples that are not labelled −100, and 0 if there are none. A class of probability 0
+    adds nothing, even if the student masks it with −inf. If only the student masks a class, the
+    divergence is infinite, and its gradient finite.
+
+    Args:
+        logits: The student's, (B, K) or (B, tokens, K).
+        labels: Class numbers, (B,) or (B, tokens), or probabilities in the shape of `logits`.
+        target: Probabilities in the shape of `logits`, made at the same T. It gets no gradient.
+        temperature: T.
+        weight: The share of the target.
+
+    Raises:
+        InputError: `target` does not hold probabilities. On a GPU the loss is NaN instead, since
+            the check would make every step wait.
+
+    Examples:
+        >>> z = torch.zeros(1, 2)
+        >>> distillation_loss(z, torch.tensor([0]), soft_target(z[None]), weight=1.0).item()
+        0.0
+    """
+    if target.shape != logits.shape:
+        raise InputError(f"target must be {tuple(logits.shape)}, got {tuple(target.shape)}")
+    weight = number("weight", weight, 0, 1)
+    temperature = positive("temperature", temperature)
+    checked = Labels.read(labels, logits)
+    logits = checked.rows(logits)
+    target = _as_probabilities(checked.rows(target.detach(), filler=1 / target.shape[-1]))
+
+    # A term of weight 0 is left out, since it may be infinite.
+    if weight == 0:
+        return checked.cross_entropy(logits)
+    soft_term = weight * temperature**2 * _divergence(target, logits / temperature, checked)
+    if weight == 1:
+        return soft_term
+    return (1 - weight) * checked.cross_entropy(logits) + soft_term
 
 
-class _Average(nn.ModuleList):
-    def forward(self, images: Tensor) -> Tensor:
-        return torch.stack([member(images) for member in self]).mean(0)
+def softened(logits: Tensor, temperature: float) -> Tensor:
+    """Return softmax(logits / T) over the last axis."""
+    return (widened(logits) / positive("temperature", temperature)).softmax(-1)
 
 
-class _Mask(nn.Module):
-    def __init__(self, kept: Tensor) -> None:
-        super().__init__()
-        self.kept = nn.Buffer(kept.float()[:, None, None])
+def masked_classes(logits: Logits) -> Annotated[Tensor, "sample", "class"]:
+    """Return whether a model rules out each class."""
+    return logits < logits.amax(-1, keepdim=True) - _MASK_GAP
 
-    def forward(self, activations: Tensor) -> Tensor:
-        return activations * self.kept
+
+def target_with_imitations(
+    logits: Logits, imitations: Annotated[Tensor, "copy", "sample", "class"], temperature: float
+) -> Probabilities:
+    """Return the `soft_target` of a teacher and of imitations, which take over its mask."""
+    logits = widened(logits)
+    imitations = widened(imitations).masked_fill(masked_classes(logits), -torch.inf)
+    return soft_target(torch.cat([logits[None], imitations]), temperature)
+
+
+def _as_probabilities(target: Probabilities) -> Probabilities:
+    """Refuse what is no target, and mend the sums of one that has been through a 16-bit type.
+
+    A row that sums to 1 + δ would add δ to the divergence.
+    """
+    sums = target.sum(-1, keepdim=True)
+    drift = (sums - 1).abs()
+    sums = refused_if(
+        ((target < 0) | (drift > SUM_TOLERANCE)).any(),
+        sums.where(drift > _FLOAT32_SUM_ROUNDING, 1),
+        "target must hold probabilities, with rows that sum to 1; "
+        "for a teacher's logits, pass soft_target(logits[None], temperature)",
+    )
+    return target / sums
+
+
+def _divergence(target: Probabilities, logits: Logits, labels: Labels) -> Scalar:
+    """The mean of KL(target ‖ softmax(logits)), with 0 log 0 = 0."""
+    log_probabilities = logits.log_softmax(-1).masked_fill(target == 0, 0)
+    terms = functional.kl_div(log_probabilities, target, reduction="none")
+    divergence = labels.mean(terms.sum(-1))
+    rounding_below_zero = divergence.detach().clamp(max=0)
+    return divergence - rounding_below_zero

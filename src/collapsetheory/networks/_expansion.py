@@ -11,9 +11,10 @@ from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from collapsetheory._core.checks import whole
+from collapsetheory._core.devices import full_precision
 from collapsetheory._core.errors import InputError
+from collapsetheory.networks._evaluation import in_mode
 from collapsetheory.networks._noise import NoiseNode
-from collapsetheory.networks._state import in_mode
 
 if TYPE_CHECKING:
     from sympy import Expr, Symbol
@@ -95,6 +96,7 @@ def loss_expansion(
     t = weight.new_zeros((), requires_grad=True)
     with (
         torch.enable_grad(),
+        full_precision,
         sdpa_kernel(SDPBackend.MATH),  # the fused attention kernels have no second derivative
         in_mode(model, training=False),
         nodes[0].held(t * noise),

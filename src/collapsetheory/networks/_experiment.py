@@ -12,15 +12,15 @@ from torch import Tensor, nn
 from collapsetheory._core.checks import choice, whole
 from collapsetheory._core.errors import InputError
 from collapsetheory.networks._data import SOURCES, Splits
-from collapsetheory.networks._loop import (
+from collapsetheory.networks._labels import classification_loss
+from collapsetheory.networks._reproducibility import derived_seed, seeded
+from collapsetheory.networks.training import (
     DivergedError,
     History,
     Loss,
     Schedule,
-    classification_loss,
     fit,
 )
-from collapsetheory.networks._state import derived_seed, seeded
 
 T = TypeVar("T")
 
@@ -49,6 +49,9 @@ class Experiment(Schedule):
             size=None if self.size is None else whole("size", self.size, 4, 64),
             batch=whole("batch", self.batch, 2),  # BatchNorm needs two
         )
+
+    def _keep(self, **checked: object) -> None:
+        vars(self).update(checked)
 
     def run(self, trial: "Trial") -> None:
         """Train one seed's models, and write their scores and curves into `trial`."""

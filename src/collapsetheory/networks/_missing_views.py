@@ -8,11 +8,12 @@ from torch import Tensor
 
 from collapsetheory import multiview
 from collapsetheory._core.checks import whole
-from collapsetheory._core.devices import choose_device
+from collapsetheory._core.devices import choose_device, full_precision
 from collapsetheory._core.errors import InputError
 from collapsetheory.networks._angular import ViewHeads, angular_target, view_loss
-from collapsetheory.networks._loop import Schedule, accuracy, fit
-from collapsetheory.networks._state import seeded
+from collapsetheory.networks._evaluation import accuracy
+from collapsetheory.networks._reproducibility import seeded
+from collapsetheory.networks.training import Schedule, fit
 
 
 def missing_views(
@@ -63,7 +64,7 @@ def missing_views(
         fit(
             heads, (features, logits, data.labels), schedule, loss=view_loss, seed=seed, device=home
         )
-        with torch.no_grad():
+        with torch.no_grad(), full_precision:
             views, view_logits = heads.eval()(features)
             scores[name] = scored(unseen[1])
             scores[f"{name} with heads"] = scored(angular_target(heads, *unseen))

@@ -11,7 +11,7 @@ from torch.utils.hooks import RemovableHandle
 
 from collapsetheory._core.checks import number, positive, whole
 from collapsetheory._core.errors import InputError
-from collapsetheory.networks._state import in_mode
+from collapsetheory.networks._evaluation import in_mode
 
 _ATTRIBUTE = "noise_node"
 _CONVOLUTIONS = (nn.Conv1d, nn.Conv2d, nn.Conv3d)

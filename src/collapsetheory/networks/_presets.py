@@ -6,7 +6,7 @@ from typing import Any
 from collapsetheory._core.checks import choice
 from collapsetheory.networks._collapse import Collapse
 from collapsetheory.networks._degradation import Degradation
-from collapsetheory.networks._distillation import Distillation
+from collapsetheory.networks._distillation_experiment import Distillation
 from collapsetheory.networks._experiment import Experiment
 from collapsetheory.networks._robustness import Robustness
 
@@ -118,3 +118,8 @@ def preset(experiment: str, preset: str = "quick", /, **changes: Any) -> Experim
     for name in changes:
         choice(f"a setting of {experiment}", name, [field.name for field in fields(settings)])
     return replace(settings, **changes)
+
+
+def experiment_named(name: str) -> type[Experiment]:
+    """Return the class of an experiment's settings."""
+    return type(PRESETS[choice("experiment", name, PRESETS)]["quick"])

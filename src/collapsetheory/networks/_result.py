@@ -1,16 +1,25 @@
-"""The result of an experiment."""
+"""The result of an experiment: its table, and its file."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from typing import Annotated, TypeAlias
 
 import numpy as np
-from tabulate import tabulate
 
-from collapsetheory._core.archive import FileFormat
+from collapsetheory._core.archive import Content, FileFormat
+from collapsetheory._core.arrays import FloatArray
+from collapsetheory._core.errors import InputError
 from collapsetheory._core.files import StrPath
 from collapsetheory._core.statistics import half_interval
+from collapsetheory._core.tables import Alignment, render_table
 from collapsetheory.networks._experiment import Experiment
+from collapsetheory.networks._presets import experiment_named
 
-FORMAT = FileFormat("network experiment", 1)
+# By model, then by the name of what was measured.
+ArraysByModel: TypeAlias = dict[str, dict[str, Annotated[FloatArray, "seed", "..."]]]
+
+_FORMAT = FileFormat("network experiment", 1)
+_PARTS = ("experiment", "settings", "seeds", "scores", "curves")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,33 +31,104 @@ class Result:
         seeds: With which seeds.
         scores: ``scores[model][measure]``, the numbers of the table.
         curves: ``curves[model][name]``, values by step, layer or level, for the figure.
+        images: A digest of the data set's images and labels, or None if that is not known.
     """
 
     settings: Experiment
     seeds: tuple[int, ...]
-    scores: dict[str, dict[str, np.ndarray]]
-    curves: dict[str, dict[str, np.ndarray]]
+    scores: ArraysByModel
+    curves: ArraysByModel
+    images: str | None = None
 
     def table(self) -> str:
         """Return the scores as Markdown tables: means, ± half a 95% Student interval.
 
-        A tuned setting is listed by seed, since its mean is a value that was never tried.
+        Models with the same first measure share a table. A measure whose name begins with "tuned"
+        is a setting, and is listed by seed, since its mean is a value that was never tried.
         """
-        tables: dict[str, list[dict[str, str]]] = {}  # rows with one first measure share a table
+        groups: dict[str, ArraysByModel] = {}
         for model, scores in self.scores.items():
-            row = {"model": model, **{name: _cell(name, values) for name, values in scores.items()}}
-            tables.setdefault(next(iter(scores)), []).append(row)
-        return "\n\n".join(
-            tabulate(rows, "keys", tablefmt="github", disable_numparse=True)
-            for rows in tables.values()
-        )
+            first_measure = next(iter(scores))
+            groups.setdefault(first_measure, {})[model] = scores
+        return "\n\n".join(_table(group) for group in groups.values())
 
     def save(self, path: StrPath) -> None:
         """Write everything to a pickle-free .npz file, which `load_result` reads."""
-        FORMAT.save(path, {"experiment": self.settings.name, **asdict(self)})
+        _FORMAT.save(path, {"experiment": self.settings.name, **asdict(self)})
 
 
-def _cell(measure: str, values: np.ndarray) -> str:
+def load_result(path: StrPath) -> Result:
+    """Read what `Result.save`, or the command ``collapsetheory experiment``, wrote.
+
+    Raises:
+        InputError: The file is damaged, or a part of it is missing.
+    """
+    content = _FORMAT.load(path)
+    try:
+        return _result_from(content)
+    except InputError as error:
+        raise InputError(
+            f"{path} is not a whole result: {error}. Restore it, or run the experiment again"
+        ) from None
+
+
+def settings_from(experiment: str, values: Mapping[str, object]) -> Experiment:
+    """Undo `dataclasses.asdict`. No default stands in for a value that is missing."""
+    kind = experiment_named(experiment)
+    names = {field.name for field in fields(kind)}
+    if not isinstance(values, Mapping):
+        raise InputError(f"the settings must be a dictionary, got {type(values).__name__}")
+    if misfits := names ^ values.keys():
+        raise InputError(
+            f"the settings must be those of {experiment}, and differ in {sorted(map(str, misfits))}"
+        )
+    return kind(**values)  # type: ignore[arg-type]  # it checks each value itself
+
+
+def _result_from(content: Content) -> Result:
+    for part in _PARTS:
+        if part not in content:
+            raise InputError(f"it has no {part}")
+    settings = settings_from(content["experiment"], content["settings"])
+    seeds = content["seeds"]
+    if not isinstance(seeds, list) or not all(isinstance(seed, int) for seed in seeds):
+        raise InputError("its seeds must be a list of whole numbers")
+    if not content["scores"] or not _fits(content["scores"], len(seeds), axes=1):
+        raise InputError(f"each score must have a number for each of its {len(seeds)} seeds")
+    if not _fits(content["curves"], len(seeds), axes=2):
+        raise InputError(f"each curve must have a row for each of its {len(seeds)} seeds")
+    images = content.get("images")
+    return Result(settings, tuple(seeds), content["scores"], content["curves"], images)
+
+
+def _fits(table: object, seeds: int, axes: int) -> bool:
+    """Whether `table` is an `ArraysByModel` for so many seeds, with at least so many axes."""
+    if not isinstance(table, dict):
+        return False
+    if not all(isinstance(row, dict) and row for row in table.values()):
+        return False
+    return all(
+        isinstance(array, np.ndarray)
+        and np.issubdtype(array.dtype, np.number)
+        and array.ndim >= axes
+        and len(array) == seeds
+        for row in table.values()
+        for array in row.values()
+    )
+
+
+def _table(scores: ArraysByModel) -> str:
+    measures = list(dict.fromkeys(measure for row in scores.values() for measure in row))
+    rows = []
+    for model, row in scores.items():
+        cells = {measure: _cell(measure, values) for measure, values in row.items()}
+        rows.append([model, *(cells.get(measure) for measure in measures)])
+    header = ["model", *measures]
+    align: list[Alignment] = ["left" for _ in header]
+    return render_table(header, rows, style="github", align=align)
+
+
+def _cell(measure: str, values: Annotated[FloatArray, "seed"]) -> str:
     if len(np.unique(values)) == 1:
         return f"{values[0]:.4g}"
     if measure.startswith("tuned"):

@@ -12,36 +12,18 @@ from torch.nn import functional
 
 from collapsetheory._core.checks import choice, number, positive, whole
 from collapsetheory.networks._data import CLASSES, Split
+from collapsetheory.networks._evaluation import accuracy, fgsm, outputs
 from collapsetheory.networks._experiment import Experiment, Trial, each, tuned
-from collapsetheory.networks._loop import accuracy, outputs
 from collapsetheory.networks._noise import attach_noise, detach_noise
-from collapsetheory.networks._state import in_mode
-
-
-def fgsm(model: nn.Module, inputs: Tensor, labels: Tensor, size: float) -> Tensor:
-    """Return x + `size` · sign(∇ₓ cross-entropy): the fast gradient sign attack, without clipping.
-
-    Examples:
-        >>> fgsm(nn.Identity(), torch.zeros(1, 2), torch.tensor([0]), 0.5)
-        tensor([[-0.5000,  0.5000]])
-    """
-    size, inputs = number("size", size, 0), inputs.detach().requires_grad_()
-    with torch.enable_grad(), in_mode(model, training=False):
-        # The odds against the label have the loss's gradient direction, and do not underflow.
-        logits = model(inputs)
-        others = logits.scatter(1, labels[:, None], -torch.inf).logsumexp(1)
-        odds = others - logits.gather(1, labels[:, None])[:, 0]
-        (gradient,) = torch.autograd.grad(odds.sum(), inputs)
-    return inputs.detach() + size * gradient.sign()
 
 
 def _shifted(images: Tensor) -> Tensor:
     """The images as another camera might take them: closer, coarser and with less contrast."""
     height, width = images.shape[2:]
     top, left = height // 14, width // 14
-    closer = images[:, :, top : height - top, left : width - left]
+    closer = images.cpu()[:, :, top : height - top, left : width - left]
     coarser = functional.adaptive_avg_pool2d(closer, (height // 2, width // 2))
-    return 0.5 * functional.interpolate(coarser, (height, width), mode="bilinear")
+    return 0.5 * functional.interpolate(coarser, (height, width), mode="bilinear").to(images.device)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -118,7 +100,7 @@ class Robustness(Experiment):
                 "domain shift %": accuracy(outputs(model, _shifted(test.images)), test.labels),
                 "FGSM %": accuracy(outputs(model, attacked), test.labels),
             }
-            trial.curves[label] = {"noise": levels, "accuracy": accuracies}
+            trial.curves[label] = {"noise": np.array(levels), "accuracy": accuracies}
 
     def _trained(self, trial: Trial, architecture: str, method: str, value: float) -> nn.Module:
         example = trial.data.train.images[:1]

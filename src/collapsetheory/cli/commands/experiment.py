@@ -1,83 +1,132 @@
-"""``collapsetheory experiment``: one of the four experiments on real images."""
+"""``collapsetheory experiment``: train on real images, and write a table, a result and a figure."""
 
 import argparse
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from collapsetheory._core.checks import whole
-from collapsetheory._core.files import output_folder, write_text
-from collapsetheory.cli.options import (
-    add_device,
-    add_out,
-    add_quiet,
-    add_seed,
-    add_set,
-    changes,
-    wrote,
-)
+from collapsetheory._core.errors import InputError
+from collapsetheory._core.files import check_replaceable, reserved, together, write_text
+from collapsetheory.cli import options
+
+if TYPE_CHECKING:
+    from collapsetheory.networks import Result
+    from collapsetheory.networks._run import ExperimentPlan, JobFunction, SeedFindings, SeedJob
+
+Arguments = ParamSpec("Arguments")
+Value = TypeVar("Value")
+
+_MOST_SEEDS = 10_000
+_SUFFIXES = (".md", ".npz", ".png", ".pdf")
+_ADVICE = "choose another --out, or pass --overwrite to replace it"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Describe the command's arguments."""
     parser.add_argument("experiment", choices=["collapse", "degradation", "noise", "distillation"])
     parser.add_argument(
         "--preset",
-        choices=["quick", "paper"],
         default="quick",
         help="quick: minutes on a CPU, on Fashion-MNIST; paper: for a GPU (default: %(default)s)",
     )
     parser.add_argument(
         "--data", type=Path, metavar="DIR", help="folder of the images (default: download them)"
     )
-    add_set(parser, "steps=200, dataset=mnist or depths=20,110")
-    add_quiet(parser)
-    add_seed(parser)
+    options.add_set(parser, "steps=200, dataset=mnist or depths=20,110")
+    options.add_quiet(parser)
+    options.add_seed(parser)
     parser.add_argument("--seeds", type=int, default=3, help="how many (default: %(default)s)")
-    add_device(parser)
-    add_out(parser, "experiment")
+    options.add_device(parser)
+    options.add_out(parser, "experiment")
+    options.add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from collapsetheory import networks
-    from collapsetheory._core.figures import save_figure
-    from collapsetheory.plots.networks import plot_experiment
-    from collapsetheory.sweep import sweep
+    """Train the seeds that are not finished yet, print the table, and write the files."""
+    plan = _plan(args)
+    stem = f"{args.experiment}-{args.preset}"
+    files = [args.out / f"{stem}{suffix}" for suffix in _SUFFIXES]
+    result_file = args.out / f"{stem}.npz"
+    with reserved(result_file):
+        check_replaceable(files)
+        if result_file.exists() and not args.overwrite:
+            _check_repeats(plan, result_file)
+        result = plan.run(partial(_run_and_keep, folder=args.out / "jobs"))
+        print(_report(result), end="")
+        with together(args.out) as scratch:
+            _write(result, scratch / stem)
+    options.wrote(files)
 
-    defaults = networks.preset(args.experiment, args.preset)
-    settings = networks.preset(args.experiment, args.preset, **changes(args.set, defaults))
-    seeds = range(args.seed, args.seed + whole("--seeds", args.seeds, 1, 10_000))
-    out = output_folder(args.out)
 
-    def one_by_one(function: Callable[..., Any], jobs: list[dict[str, Any]]) -> list[Any]:
-        return [sweep(function, [job], out / "jobs", executor=_Here())[0] for job in jobs]
+def _plan(args: argparse.Namespace) -> "ExperimentPlan":
+    from collapsetheory.networks import preset  # it loads torch, or names the missing extra
+    from collapsetheory.networks._run import plan_experiment
 
-    result = networks.run_experiment(
-        settings,
+    # isort: split
+    from collapsetheory._core.devices import choose_device
+
+    changes = options.changes(args.set, preset(args.experiment, args.preset))
+    return plan_experiment(
+        preset(args.experiment, args.preset, **changes),
         args.data,
-        seeds=seeds,
-        device=args.device,
-        checkpoints=out / "checkpoints",
-        runner=one_by_one,
+        seeds=range(args.seed, args.seed + whole("--seeds", args.seeds, most=_MOST_SEEDS)),
+        device=choose_device(args.device, needs_float64=False),
+        checkpoints=args.out / "checkpoints",
         progress=not args.quiet,
     )
-    stem = out / f"{args.experiment}-{args.preset}"
-    spread = "; ± is half a 95% interval" if len(seeds) > 1 else ""
-    report = (
-        f"{args.experiment} on {settings.dataset}, seeds {', '.join(map(str, seeds))}{spread}\n\n"
-        f"{result.table()}\n"
-    )
+
+
+def _check_repeats(plan: "ExperimentPlan", result_file: Path) -> None:
+    """Refuse to replace a result that the plan would not give again."""
+    from collapsetheory.networks import load_result
+
+    try:
+        earlier = load_result(result_file)
+    except InputError as error:
+        raise InputError(f"{error}. To train here, {_ADVICE}") from None
+    if differences := plan.differences(earlier):
+        raise InputError(
+            f"{result_file} holds a trained result that differs in {', '.join(differences)}; "
+            f"{_ADVICE}"
+        )
+
+
+def _run_and_keep(
+    function: "JobFunction", jobs: list["SeedJob"], folder: Path
+) -> list["SeedFindings"]:
+    """Run one seed after another, and keep each in `folder` as soon as it is finished."""
+    from collapsetheory.sweep import sweep
+
+    return [sweep(function, [job], folder, executor=_InThisThread())[0] for job in jobs]
+
+
+def _report(result: "Result") -> str:
+    settings = result.settings
+    seeds = ", ".join(str(seed) for seed in result.seeds)
+    title = f"{settings.name} on {settings.dataset}, seeds {seeds}"
+    if len(result.seeds) > 1:
+        title += "; ± is half a 95% interval"
+    return f"{title}\n\n{result.table()}\n"
+
+
+def _write(result: "Result", stem: Path) -> None:
+    from collapsetheory._core.figures import save_figure
+    from collapsetheory.plots.networks import plot_experiment
+
     result.save(f"{stem}.npz")
-    write_text(f"{stem}.md", f"{report}\n`{settings}`\n")
-    print(report, end="")
-    figures = save_figure(plot_experiment(result), stem)
-    wrote([stem.with_suffix(".md"), stem.with_suffix(".npz"), *figures])
+    write_text(f"{stem}.md", f"{_report(result)}\n`{result.settings}`\n")
+    save_figure(plot_experiment(result), stem)
 
 
-class _Here(Executor):
-    """Runs a job in this thread, where it has the whole device and Ctrl-C stops it at once."""
+class _InThisThread(Executor):
+    """Runs a job at once, where it has the whole device and Ctrl-C stops it."""
 
-    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future:
-        future: Future = Future()
+    def submit(
+        self, fn: Callable[Arguments, Value], /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Future[Value]:
+        future: Future[Value] = Future()
         future.set_result(fn(*args, **kwargs))
         return future
