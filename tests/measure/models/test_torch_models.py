@@ -12,29 +12,7 @@ from collapsetheory import InputError, measure
 from collapsetheory.measure import _comparison
 
 from .. import definitions
-
-X, LABELS = map(torch.tensor, definitions.clusters(K=3, sizes=[20, 6, 9]))
-WHOLE = [(X, LABELS)]
-
-
-def seeded(build, seed=0):
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(seed)
-        return build().double()
-
-
-def mlp(seed=0):
-    return seeded(
-        lambda: nn.Sequential(
-            nn.Linear(6, 8), nn.ReLU(inplace=True), nn.BatchNorm1d(8), nn.Dropout(), nn.Linear(8, 3)
-        ),
-        seed,
-    )
-
-
-def outputs(model):
-    model = copy.deepcopy(model).eval()
-    return {str(i): model[: i + 1](X).detach().numpy() for i in range(len(model))}
+from .common import LABELS, WHOLE, X, mlp, outputs, seeded
 
 
 def loader(size, **options):
@@ -236,14 +214,6 @@ def test_memory_does_not_grow_with_the_data(call, monkeypatch):
 def test_bad_input(call, message):
     with pytest.raises(InputError, match=message):
         call()
-
-
-def test_a_model_on_a_gpu(device):
-    model = mlp().to(device)
-    found, expected = (measure.model_collapse(m, loader(8)).records() for m in (model, mlp()))
-    assert found[3] == approx(expected[3])
-    assert np.diag(measure.model_similarity(model, mlp(), loader(8)).values) == approx(1)
-    assert model[0].weight.is_cuda
 
 
 def test_labels_in_digits_choose_the_outputs():
