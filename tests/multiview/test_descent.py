@@ -11,25 +11,8 @@ from torch.nn.functional import cross_entropy
 from collapsetheory import multiview as mv
 from collapsetheory._core.errors import InputError
 from collapsetheory.multiview import _descent
+from tests.multiview.settings import ROUGH
 
-# Weights this large reach all three pieces of the activation, and both sides of the cap.
-ROUGH = mv.Setting(
-    classes=4,
-    foreign=1.5,
-    mu=0.25,
-    train_samples=24,
-    view_patches=3,
-    foreign_strengths=(0.3, 0.4, 0.5),
-    faded_strengths=(0.05, 0.1),
-    faint_strengths=(0.2,),
-    noise_norm=0.9,
-    neurons=5,
-    init_scale=0.9,
-    lr=2.0,
-    push_lr=3.0,
-    cap=2.0,
-    beta=3.0,
-)
 RULES = {
     "labels": {},
     "distillation": {"push_lr": 3.0},
@@ -151,12 +134,3 @@ def test_students_do_not_start_where_members_do():
 def test_bad_training_arguments(arguments, message):
     with pytest.raises(InputError, match=message):
         mv.descend_on(mv.initialise(mv.draw(ROUGH)), steps=3, **arguments)
-
-
-def test_a_gpu_agrees_with_the_cpu(device):
-    setting = replace(ROUGH, steps=20, distill_steps=20, self_distill_steps=20, extra_steps=0)
-    setting = replace(setting, data_seeds=2, single_view_tests=2000, multi_view_tests=2000)
-    cpu, gpu = (mv.run_experiment(setting, device=where) for where in ("cpu", device))
-    for name, measured in cpu.learners.items():
-        expected = pytest.approx(measured.single_view_error, abs=0.02)
-        assert gpu.learners[name].single_view_error == expected

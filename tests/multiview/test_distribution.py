@@ -8,8 +8,7 @@ import torch
 
 from collapsetheory import multiview as mv
 from collapsetheory._core.errors import InputError
-
-SMALL = mv.Setting(classes=5, foreign=1.5, train_samples=50, mu=0.2, neurons=4, view_patches=3)
+from tests.multiview.settings import SMALL
 
 
 def test_samples_follow_the_definition():

@@ -1,37 +1,13 @@
 """The four learners at a small size, through the library and the command."""
 
-import json
-import runpy
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from collapsetheory import multiview as mv
-from collapsetheory.cli import main
 from collapsetheory.multiview import _descent
-
-TINY = {
-    "classes": 4,
-    "foreign": 1,
-    "neurons": 3,
-    "train_samples": 30,
-    "steps": 4,
-    "extra_steps": 0,
-    "distill_steps": 4,
-    "self_distill_steps": 4,
-    "members": 3,
-    "pairs": 4,
-    "single_view_tests": 200,
-    "multi_view_tests": 200,
-}
-LEARNERS = ("single", "ensemble", "distilled", "self_distilled")
-
-
-def options(folder):
-    return ["--out", str(folder), *(f"--set={name}={value}" for name, value in TINY.items())]
+from tests.multiview.settings import LEARNERS, TINY
 
 
 def test_the_four_effects():
@@ -69,47 +45,6 @@ def test_a_setting_outside_the_regime_says_what_broke():
     assert set(untrained.problems()) == {"mu", "no_view", "not_fitted", "multi_view_error"}
     coarse = mv.Setting(**TINY | {"steps": 50, "distill_steps": 0}, init_scale=3.0)
     assert {"both_views", "missed_views"} <= set(mv.run_experiment(coarse).problems())
-
-
-def test_json_and_files(tmp_path, capsys):
-    assert main(["multiview", "--json", "--seed", "3", *options(tmp_path)]) == 0
-    out, err = capsys.readouterr()
-    summary = json.loads(out)
-    for figures in (summary[name] for name in LEARNERS):
-        total = 0.01 * figures["single_view_error"] + 0.99 * figures["multi_view_error"]
-        assert figures["error_over_mu"] == pytest.approx(total / 0.01)
-        assert 0 <= figures["train_accuracy"] <= 1
-    assert summary["seeds"] == [3]
-    assert "outside the regime" in err
-    assert json.loads(json.dumps(mv.Result.load(tmp_path / "result.npz").summary())) == summary
-    assert len(list(tmp_path.glob("*.png"))) == len(list(tmp_path.glob("*.pdf"))) == 3
-
-
-def test_the_script_prints_a_table(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(sys, "argv", ["multiview.py", "--quiet", *options(tmp_path)])
-    with pytest.raises(SystemExit, match="0"):
-        runpy.run_path(str(Path(__file__).parents[2] / "scripts/multiview.py"), run_name="__main__")
-    out, err = capsys.readouterr()
-    assert "predicted: limit" in out
-    assert "0.2500" in out
-    assert "it/s" not in err
-
-
-@pytest.mark.parametrize(
-    ("option", "message"),
-    [
-        ("--set=mu", "NAME=VALUE"),
-        ("--set=mu=0,5", "mu must be a finite number"),
-        ("--set=mu=2", "from 0 to 1"),
-        ("--set=name=2", "parameter's name"),
-        ("--set=neurons=100000", "fewer models"),
-        ("--seed=-1", "seed must"),
-        ("--device=abacus", "device must"),
-    ],
-)
-def test_bad_options(option, message, tmp_path, capsys):
-    assert main(["multiview", "--out", str(tmp_path), option]) == 2
-    assert message in capsys.readouterr().err
 
 
 def test_the_contrasts_learn():

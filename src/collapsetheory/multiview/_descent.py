@@ -7,7 +7,9 @@ from torch import Tensor
 from torch.nn.functional import hardshrink, one_hot
 from tqdm import tqdm
 
+from collapsetheory._core.devices import full_precision
 from collapsetheory._core.errors import InputError
+from collapsetheory._core.replay import replayable
 from collapsetheory.multiview._distribution import level_table
 from collapsetheory.multiview._networks import Networks
 from collapsetheory.multiview._setting import Setting
@@ -43,7 +45,8 @@ def descend(networks: Networks, rule: Rule, steps: int, progress: str = "") -> N
     result = replace(networks, weights=networks.weights.clone(), noise=networks.noise.clone())
     size = networks.weights[0].numel() + networks.noise[0].numel()
     block = together(size, networks.weights.device)
-    with tqdm(total=len(networks) * steps, desc=progress, disable=not progress, leave=None) as bar:
+    bar = tqdm(total=len(networks) * steps, desc=progress, disable=not progress, leave=None)
+    with bar, full_precision:
         for start in range(0, len(networks), block):
             part = slice(start, start + block)
             targets = None if rule.targets is None else rule.targets[part]
@@ -70,7 +73,7 @@ def _advance(networks: Networks, rule: Rule, steps: int, bar: tqdm) -> None:
     z, value, slope = (weights.new_empty(len(strength), *weights.shape) for _ in range(3))
     noise_value, noise_slope = torch.empty_like(noise), torch.empty_like(noise)
 
-    for _ in range(steps):
+    def step() -> None:
         activate(torch.mul(weights, strength, out=z), setting, value, slope)
         table = value.sum(1, keepdim=True).mul_(count)
         logits = (forward @ table.view(-1, k)).view_as(labels)
@@ -82,6 +85,10 @@ def _advance(networks: Networks, rule: Rule, steps: int, bar: tqdm) -> None:
         row_pull = (backward @ pull.view(-1, k)).view_as(table).mul_(feature_rate)
         for level_slope, level_pull in zip(slope, row_pull, strict=True):
             weights.addcmul_(level_slope, level_pull)
+
+    repeated = replayable(step, [weights, noise])
+    for _ in range(steps):
+        repeated()
         bar.update(models)
 
     networks.weights.copy_(weights.movedim(0, -1))

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from collapsetheory._core.checks import whole
+from collapsetheory._core.devices import DeviceChoice, choose_device, full_precision
 from collapsetheory._core.errors import InputError
 from collapsetheory.multiview._distribution import (
     MAX_ENTRIES,
@@ -44,6 +45,7 @@ def patches(
     orthogonal_noise: bool = False,
     seed: int = 0,
     dtype: torch.dtype = torch.float32,
+    device: DeviceChoice = "cpu",
 ) -> Patches:
     """Write samples out as patches, with the features in random orthonormal directions.
 
@@ -57,6 +59,7 @@ def patches(
             `Networks`. This needs one more dimension for each sample.
         seed: Of the features' directions. Use the same one for training and test samples.
         dtype: Of the result.
+        device: Of the result.
 
     Examples:
         >>> from collapsetheory.multiview import draw
@@ -68,6 +71,7 @@ def patches(
     setting, count, span = samples.setting, len(samples), 2 * samples.setting.classes
     spare = (count if orthogonal_noise else 1) if setting.noise_norm else 0
     dimension = whole("dimension", dimension, span + spare)
+    device = choose_device(device)
     strength, copies = (x.numpy() for x in level_table(setting))
     levels = samples.levels.numpy()
     copies = copies[levels] * (levels >= 0)
@@ -97,7 +101,8 @@ def patches(
     inputs[row, slot] = vectors[levels[row, feature].astype(int), feature]
     noise_patches = torch.from_numpy(noise).to(dtype)
     inputs[np.arange(count), slots[:, 0]] = noise_patches
-    return Patches(inputs, samples.labels, torch.from_numpy(features).to(dtype), noise_patches)
+    parts = (inputs, samples.labels, torch.from_numpy(features).to(dtype), noise_patches)
+    return Patches(*(part.to(device) for part in parts))
 
 
 class PatchNetwork(nn.Module):
@@ -120,7 +125,8 @@ class PatchNetwork(nn.Module):
 
     def hidden(self, inputs: Tensor) -> Tensor:
         """(..., classes, neurons): each neuron's activation, summed over patches."""
-        z = torch.einsum("...pd,krd->...pkr", inputs, self.weight)
+        with full_precision:
+            z = torch.einsum("...pd,krd->...pkr", inputs, self.weight)
         return smoothed_relu(z, self.setting).sum(-3)
 
     def forward(self, inputs: Tensor) -> Tensor:

@@ -1,35 +1,22 @@
 """What an experiment returns: measurements, the predictions beside them, and what broke."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, NamedTuple
+from dataclasses import asdict, dataclass, fields
+from typing import Any
 
 import numpy as np
 from scipy.special import betaincinv
 
 from collapsetheory._core.archive import FileFormat
+from collapsetheory._core.checks import positive, whole
+from collapsetheory._core.errors import InputError
 from collapsetheory._core.files import StrPath
 from collapsetheory._core.statistics import half_interval
+from collapsetheory.multiview._measurement import Measurement, checked_measurement, checked_rates
 from collapsetheory.multiview._predictions import implied_rate, lottery_rate
 from collapsetheory.multiview._setting import Setting
 
 _FORMAT = FileFormat("multi-view result", 1, compressed=True)
 _ENOUGH_SEEDS = 5
-
-
-class Measurement(NamedTuple):
-    """One learner's figures. Each array starts with the axes (data seeds, models).
-
-    Attributes:
-        single_view_error: On fresh single-view samples.
-        multi_view_error: On fresh multi-view samples.
-        train_accuracy: On the training set.
-        learned_views: (data seeds, models, classes, 2). An ensemble has its members' union.
-    """
-
-    single_view_error: np.ndarray
-    multi_view_error: np.ndarray
-    train_accuracy: np.ndarray
-    learned_views: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,7 +88,11 @@ class Result:
     @classmethod
     def load(cls, path: StrPath) -> "Result":
         """Read what `save` wrote."""
-        return cls.from_content(_FORMAT.load(path))
+        content = _FORMAT.load(path)
+        try:
+            return cls.from_content(content)
+        except InputError as error:
+            raise InputError(f"cannot read {path}: {error}") from None
 
     def to_content(self) -> dict[str, Any]:
         """Return the result as lists, dictionaries and arrays, as a job of a sweep must."""
@@ -111,10 +102,34 @@ class Result:
     @classmethod
     def from_content(cls, content: dict[str, Any]) -> "Result":
         """Undo `to_content`."""
-        learners = {name: Measurement(*arrays) for name, arrays in content["learners"].items()}
-        pairs = [(student, teacher) for student, teacher in content["pairs"]]
-        curves = (dict(content[name]) for name in _CURVES)
-        return cls(Setting(**content["setting"]), content["seeds"], learners, pairs, *curves)
+        try:
+            saved = content["setting"]
+            setting = Setting(**{each.name: saved[each.name] for each in fields(Setting)})
+            seeds = [whole("a seed", seed, 0) for seed in content["seeds"]]
+            learners = {
+                name: checked_measurement(
+                    name, content["learners"][name], len(seeds), setting.classes
+                )
+                for name in ("single", "ensemble", "distilled", "self_distilled")
+            }
+            pairs = [
+                (whole("a member", student, 0), whole("a member", teacher, 0))
+                for student, teacher in content["pairs"]
+            ]
+            sizes, scales = (
+                {
+                    (whole if name == _CURVES[0] else positive)(name, x): checked_rates(
+                        name, rates, len(seeds)
+                    )
+                    for x, rates in content[name]
+                }
+                for name in _CURVES
+            )
+        except KeyError as error:
+            raise InputError(f"a multi-view result must have the part {error}") from None
+        except (TypeError, ValueError, IndexError) as error:
+            raise InputError(f"a part of the multi-view result is damaged: {error}") from None
+        return cls(setting, seeds, learners, pairs, sizes, scales)
 
     def _figures(self, measured: Measurement, union: int) -> dict[str, Any]:
         setting = self.setting

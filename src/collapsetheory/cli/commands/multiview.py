@@ -1,16 +1,23 @@
 """``collapsetheory multiview``: the four learners, with predicted and measured rates."""
 
+from __future__ import annotations
+
 import argparse
 import json
 import sys
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tabulate import tabulate
 
-from collapsetheory._core.files import output_folder, write_text
+from collapsetheory._core.errors import InputError
+from collapsetheory._core.files import check_replaceable, reserved, together, write_text
 from collapsetheory.cli.options import (
     add_device,
     add_out,
+    add_overwrite,
     add_quiet,
     add_seed,
     add_set,
@@ -18,8 +25,20 @@ from collapsetheory.cli.options import (
     wrote,
 )
 
+# torch and matplotlib load only once there is work for them, so that --help is quick.
+if TYPE_CHECKING:
+    from collapsetheory._core.archive import Content as LearnerSummary
+    from collapsetheory._core.archive import Content as Summary
+    from collapsetheory.multiview import Result, Setting
+
+_RESULT = "result.npz"
+_SUMMARY = "summary.json"
+_FIGURES = ("learned_views", "ensemble_size", "approach_to_limit")  # functions of plots.multiview
+_FILES = (_RESULT, _SUMMARY, *(f"{name}.{kind}" for name in _FIGURES for kind in ("png", "pdf")))
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     parser.add_argument(
         "--preset",
         choices=("quick", "full"),
@@ -32,51 +51,110 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_seed(parser)
     add_device(parser)
     add_out(parser, "multiview")
+    add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    from collapsetheory._core.figures import save_figure
+    """Train, write the files and print the rates."""
     from collapsetheory.multiview import Setting, run_experiment
-    from collapsetheory.plots import multiview as plots
 
     setting = Setting.preset(args.preset, **changes(args.set, Setting.preset(args.preset)))
-    folder = output_folder(args.out)
-    result = run_experiment(setting, seed=args.seed, device=args.device, progress=not args.quiet)
-    summary = result.summary()
-    text = json.dumps(summary, indent=1)
-    print(text if args.json else _report(summary, list(result.learners)))
-    written = [folder / "result.npz", folder / "summary.json"]
-    result.save(written[0])
-    write_text(written[1], text + "\n")
-    for plot in (plots.learned_views, plots.ensemble_size, plots.approach_to_limit):
-        written += save_figure(plot(result), folder / plot.__name__)
+    folder: Path = args.out
+    files = [folder / name for name in _FILES]
+    with reserved(folder / _RESULT):
+        check_replaceable(files)
+        if not args.overwrite:
+            _refuse_to_replace(folder, setting, range(args.seed, args.seed + setting.data_seeds))
+        result = run_experiment(
+            setting, seed=args.seed, device=args.device, progress=not args.quiet
+        )
+        summary = result.summary()
+        as_json = json.dumps(summary, indent=1)
+        try:
+            _write(folder, result, as_json)
+        finally:  # the rates are shown even if the disk is full
+            print(as_json if args.json else _table(summary))
     for problem in summary["problems"].values():
         print(f"outside the regime: {problem}", file=sys.stderr)
-    wrote(written)
+    wrote(files)
 
 
-def _report(summary: dict[str, Any], learners: list[str]) -> str:
-    def spanned(figures: dict[str, Any], key: str, style: str) -> str:
-        low, high = figures["intervals"][key]
-        return f"{figures[key]:{style}}\n{low:{style}} to {high:{style}}"
+def _refuse_to_replace(folder: Path, setting: Setting, seeds: Sequence[int]) -> None:
+    """Raise unless whatever result the folder holds has this very setting and these seeds."""
+    wanted = asdict(setting) | {"seeds": list(seeds)}
+    advice = "choose another --out, or pass --overwrite to replace it"
+    for file in (folder / _RESULT, folder / _SUMMARY):
+        if not file.exists():
+            continue
+        try:
+            held = _what_was_run(file)
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise InputError(f"{file} is damaged, or is not this command's; {advice}") from None
+        other = [name for name, value in wanted.items() if held[name] != value]
+        if other:
+            raise InputError(f"{file} holds a result with other {', '.join(other)}; {advice}")
 
-    def column(figures: dict[str, Any]) -> dict[str, str]:
-        predicted = figures["predicted"]
-        return {
-            "models": str(figures["models"]),
-            "predicted: limit": f"{predicted['limit']:.4f}",
-            "predicted: this size": f"{predicted['finite_size']:.4f}",
-            "predicted: learned views": f"{predicted['from_learned_views']:.4f}",
-            "single-view error\n  95% interval": spanned(figures, "single_view_error", ".4f"),
-            "multi-view error\n  95% interval": spanned(figures, "multi_view_error", ".2g"),
-            "total error / mu\n  95% interval": spanned(figures, "error_over_mu", ".4f"),
-            "training accuracy": f"{figures['train_accuracy']:.2%}",
-        }
 
-    columns = [column(summary[name]) for name in learners]
-    rows = [[label, *(each[label] for each in columns)] for label in columns[0]]
-    headers = ["", *(name.replace("_", "-") for name in learners)]
+def _what_was_run(file: Path) -> dict[str, object]:
+    """Return the fields of the setting, and the seeds, that a result or a summary records."""
+    from collapsetheory.multiview import Result, Setting
+
+    if file.name == _RESULT:
+        result = Result.load(file)
+        return asdict(result.setting) | {"seeds": result.seeds}
+    summary = json.loads(file.read_bytes())
+    return asdict(Setting(**summary["setting"])) | {"seeds": summary["seeds"]}
+
+
+def _write(folder: Path, result: Result, summary: str) -> None:
+    """Write all of the files, or none."""
+    from collapsetheory._core.figures import save_figure
+    from collapsetheory.plots import multiview as plots
+
+    with together(folder) as scratch:
+        result.save(scratch / _RESULT)
+        write_text(scratch / _SUMMARY, summary + "\n")
+        for name in _FIGURES:
+            draw = getattr(plots, name)
+            save_figure(draw(result), scratch / name)
+
+
+def _table(summary: Summary) -> str:
+    """Return a title, and a table with one column for each learner."""
+    columns = {
+        "single": _column(summary["single"]),
+        "ensemble": _column(summary["ensemble"]),
+        "distilled": _column(summary["distilled"]),
+        "self-distilled": _column(summary["self_distilled"]),
+    }
+    rows = [[label, *(column[label] for column in columns.values())] for label in columns["single"]]
+    table = tabulate(rows, ["", *columns], disable_numparse=True)
     first, last = summary["seeds"][0], summary["seeds"][-1]
     seeds = f"data seed {first}" if first == last else f"data seeds {first} to {last}"
-    table = tabulate(rows, headers, disable_numparse=True)
     return f"mu = {summary['setting']['mu']:g}, {seeds}\n\n{table}"
+
+
+def _column(learner: LearnerSummary) -> dict[str, str]:
+    """Return one learner's cells, by the labels of their rows."""
+    predicted, intervals = learner["predicted"], learner["intervals"]
+    return {
+        "models": str(learner["models"]),
+        "predicted: limit": f"{predicted['limit']:.4f}",
+        "predicted: this size": f"{predicted['finite_size']:.4f}",
+        "predicted: learned views": f"{predicted['from_learned_views']:.4f}",
+        "single-view error\n  95% interval": _with_interval(
+            learner["single_view_error"], intervals["single_view_error"], ".4f"
+        ),
+        "multi-view error\n  95% interval": _with_interval(
+            learner["multi_view_error"], intervals["multi_view_error"], ".2g"
+        ),
+        "total error / mu\n  95% interval": _with_interval(
+            learner["error_over_mu"], intervals["error_over_mu"], ".4f"
+        ),
+        "training accuracy": f"{learner['train_accuracy']:.2%}",
+    }
+
+
+def _with_interval(value: float, interval: Sequence[float], style: str) -> str:
+    low, high = interval
+    return f"{value:{style}}\n{low:{style}} to {high:{style}}"
