@@ -1,15 +1,20 @@
 """The ``collapsetheory`` command.
 
-Each subcommand is a module here with ``add_arguments(parser)`` and ``run(args)``. Only the one
-that was asked for is imported.
+Each subcommand is a line in `COMMANDS` and a module of the same name in `commands`, which has the
+two functions of `Command`. Only the module that was asked for is imported, so that no command waits
+for the libraries of another.
 """
 
 import argparse
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Protocol, cast
 
 from collapsetheory._core.errors import DeviceError, InputError, MissingExtraError
+from collapsetheory.cli.console import any_character_printable, note
+
+__all__ = ["main"]
 
 COMMANDS = {
     "phase-map": "map where low-rank solutions beat deep neural collapse",
@@ -23,23 +28,46 @@ COMMANDS = {
     "experiment": "run an experiment on real images",
 }
 
+_REFUSED = 2  # the exit status that argparse gives to bad arguments
+_INTERRUPTED = 130  # the one that shells give to Ctrl-C
+
+
+class Command(Protocol):
+    """What the module of a subcommand provides."""
+
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None:
+        """Add the command's arguments."""
+
+    def run(self, args: argparse.Namespace) -> int | None:
+        """Do the work, and return the exit status. None means success."""
+
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one subcommand and return its exit status."""
-    argv = list(sys.argv[1:] if argv is None else argv)
+    """Run one subcommand and return its exit status. Bad input gets a message, not a traceback."""
+    with any_character_printable():
+        try:
+            return _run(sys.argv[1:] if argv is None else argv)
+        except (InputError, MissingExtraError, DeviceError, OSError) as error:
+            note(f"error: {error}")
+            return _REFUSED
+        except MemoryError as error:
+            note(f"error: out of memory; take a smaller input or setting. {error}".rstrip())
+            return _REFUSED
+        except KeyboardInterrupt:
+            note("interrupted")
+            return _INTERRUPTED
+
+
+def _run(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(prog="collapsetheory")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    try:
-        for name, summary in COMMANDS.items():
-            subparser = subparsers.add_parser(name, help=summary, description=summary)
-            if argv[:1] == [name]:
-                command = import_module(f"{__name__}.commands.{name.replace('-', '_')}")
-                command.add_arguments(subparser)
-        args = parser.parse_args(argv)
-        return command.run(args) or 0
-    except (InputError, MissingExtraError, DeviceError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return 130
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary)
+        if argv and argv[0] == name:
+            _command(name).add_arguments(subparser)
+    args = parser.parse_args(argv)
+    return _command(args.command).run(args) or 0
+
+
+def _command(name: str) -> Command:
+    return cast(Command, import_module(f"{__name__}.commands.{name.replace('-', '_')}"))

@@ -2,14 +2,20 @@
 
 import argparse
 import json
-import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
+from collapsetheory._core.checks import shown
 from collapsetheory._core.errors import InputError
+from collapsetheory.cli.console import note
 
-MAX_VALUES = 10**6
+MAX_VALUES = 10**6  # in one list of whole numbers
+
+# A value given to --set. Only the class whose setting it is knows its type, and checks it.
+SettingValue: TypeAlias = Any
+
+_PYTHON_TO_JSON = {"None": "null", "True": "true", "False": "false"}
 
 
 def add_out(parser: argparse.ArgumentParser, name: str) -> None:
@@ -56,45 +62,58 @@ def add_set(parser: argparse.ArgumentParser, examples: str) -> None:
     )
 
 
-def changes(texts: Iterable[str], defaults: Any) -> dict[str, Any]:
-    """Read each NAME=VALUE. A setting that is a tuple in `defaults` takes a list."""
+def changes(texts: Iterable[str], defaults: object) -> dict[str, SettingValue]:
+    """Read each NAME=VALUE of ``--set``. A setting that is a tuple in `defaults` takes a list.
+
+    Examples:
+        >>> defaults = argparse.Namespace(steps=100, depths=(8, 20))
+        >>> changes(["steps=200", "depths=8", "data=mnist"], defaults)
+        {'steps': 200, 'depths': [8], 'data': 'mnist'}
+    """
     found = {}
     for text in texts:
-        name, equals, value = (part.strip() for part in text.partition("="))
-        if not equals:
-            raise InputError(f"--set needs NAME=VALUE, such as steps=200, got {text[:80]!r}")
+        if "=" not in text:
+            raise InputError(f"--set needs NAME=VALUE, such as steps=200, got {shown(text)}")
+        name, value = map(str.strip, text.split("=", 1))
         if isinstance(getattr(defaults, name, None), tuple):
-            found[name] = [_value(part) for part in value.strip("[]()").split(",") if part.strip()]
+            items = value.strip("[]()").split(",")
+            found[name] = [_setting_value(item) for item in items if item.strip()]
         else:
-            found[name] = _value(value)
+            found[name] = _setting_value(value)
     return found
 
 
-def _value(text: str) -> Any:
+def _setting_value(text: str) -> SettingValue:
     """Read a value in JSON's or Python's spelling. A word needs no quotes."""
     text = text.strip()
     try:
-        return json.loads({"None": "null", "True": "true", "False": "false"}.get(text, text))
+        return json.loads(_PYTHON_TO_JSON.get(text, text))
     except (ValueError, RecursionError):
         return text.strip("'")
 
 
 def wrote(paths: Iterable[Path]) -> None:
-    """Name the files of one folder on standard error, which leaves standard output to results."""
-    first, *others = paths
-    print(f"Wrote {', '.join(x.name for x in (first, *others))} in {first.parent}", file=sys.stderr)
+    """Tell the user which files a command has written, all of them in one folder."""
+    files = list(paths)
+    note(f"Wrote {', '.join(file.name for file in files)} in {files[0].parent}")
 
 
 def integers(text: str) -> list[int]:
-    """Parse ``3..8``, ``5`` or ``3,4,6..8`` into sorted, distinct numbers."""
+    """Parse whole numbers and ranges of them, with commas between, into sorted, distinct numbers.
+
+    Examples:
+        >>> integers("6..8,3,7")
+        [3, 6, 7, 8]
+    """
     values: set[int] = set()
     for part in text.split(","):
         try:
-            first, last = map(int, part.split("..") if ".." in part else (part, part))
+            ends = [int(end) for end in part.split("..", 1)]
         except ValueError:
             raise argparse.ArgumentTypeError(
-                f"expected whole numbers such as 3..8, 5 or 3,4,6..8, got {text!r}"
+                f"expected whole numbers such as 3..8, 5 or 3,4,6..8, got {shown(text)}"
             ) from None
+        first, last = ends[0], ends[-1]
         if last < first:
             raise argparse.ArgumentTypeError(f"the range {part} is reversed; write {last}..{first}")
         if len(values) + last - first >= MAX_VALUES:

@@ -1,1 +1,1 @@
-"""One module for each subcommand, with ``add_arguments(parser)`` and ``run(args)``."""
+"""One module for each subcommand, with the two functions of `collapsetheory.cli.Command`."""

@@ -3,27 +3,26 @@
 import argparse
 from pathlib import Path
 
-import numpy as np
-
+from collapsetheory._core.checks import whole
 from collapsetheory._core.errors import InputError
-from collapsetheory.cli.features._features import (
-    FILES_HELP,
-    add_common,
-    read_array,
-    read_features,
-    read_labels,
-    show,
-)
-from collapsetheory.measure import collapse
+from collapsetheory.cli import _measured
+from collapsetheory.cli.features.files import named_layers, read_features, read_weights
+from collapsetheory.cli.features.reading import FILES_HELP, add_reading, reading_from
+from collapsetheory.cli.features.samples import SavedArray
+from collapsetheory.measure import classes_of, collapse
 from collapsetheory.theory import DUFM
+
+_RESULT_NAME = "collapse"
+
+# DNC becomes zero at a decay of about 1 / (K L). At this share of that, no known solution is zero.
+_SHARE_OF_THRESHOLD = 1e-3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Add the command's arguments."""
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help=FILES_HELP)
     parser.add_argument(
-        "--labels",
-        help="a file, or an array or column of FILE (default: the one called labels or label)",
+        "--labels", help="a file, or a COLUMN of FILE (default: the one called labels, label or y)"
     )
     parser.add_argument(
         "--classifier",
@@ -35,41 +34,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--classifier-bias", type=Path, metavar="FILE", help="the classifier's bias"
     )
     parser.add_argument(
-        "--L",
-        type=int,
-        help="name the closest known solution with L weight matrices",
+        "--L", type=int, help="name the closest known solution with L weight matrices"
     )
     parser.add_argument("--p", type=float, default=1.0, help="Schatten exponent (default: 1)")
     parser.add_argument(
         "--rank-tolerance", type=float, default=1e-3, help="relative (default: 0.001)"
     )
-    add_common(parser, ("flatten", "pool", "first"))
+    _measured.add_layout(parser, ("flatten", "pool", "first"))
+    _measured.add_optional_out(parser)
+    add_reading(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     """Print every collapse measure of every layer."""
-    in_file = args.labels is not None and Path(args.labels).is_file()
-    layers, labels = read_features(args.files, args, None if in_file else args.labels)
-    if not layers:
-        raise InputError(f"{args.files[0]} must hold features, got none")
-    if in_file:
-        labels = read_labels(Path(args.labels), len(np.atleast_1d(next(iter(layers.values())))))
+    if args.labels is not None and Path(args.labels).is_file():
+        label_file = Path(args.labels)
+        reading = reading_from(args, args.files, labels=None)
+    else:
+        label_file = None
+        reading = reading_from(args, args.files, labels=args.labels)
+    files, labels = read_features(args.files, reading, label_file)
+    layers = named_layers(files, reading)
     if labels is None:
-        got = "none" if args.labels is None else f"no file {args.labels}"
-        raise InputError(f"labels are required, got {got}; give --labels a file, array or column")
-    problem = None
-    if args.L is not None:  # a decay so light that every solution is alive
-        K = len(np.unique(labels))
-        problem = DUFM(L=args.L, K=K, weight_decay=1e-3 / (K * max(args.L, 1)))
+        raise InputError("labels are required, got none; give --labels a file, array or column")
+    weight = None if args.classifier is None else read_weights(args.classifier, reading)
+    bias = None if args.classifier_bias is None else read_weights(args.classifier_bias, reading)
+    inputs = [*args.files, label_file, args.classifier, args.classifier_bias]
+    _measured.check_out(args.out, _RESULT_NAME, [path for path in inputs if path is not None])
+
     result = collapse(
         layers,
         labels,
-        weight=args.classifier and read_array(args.classifier, args),
-        bias=args.classifier_bias and read_array(args.classifier_bias, args),
-        problem=problem,
+        weight=weight,
+        bias=bias,
+        problem=None if args.L is None else _lightly_decayed(args.L, labels),
         p=args.p,
         tolerance=args.rank_tolerance,
         spatial=args.spatial,
         channel_axis=args.channel_axis,
     )
-    show(result, args.out, "collapse")
+    print(result)
+    if args.out is not None:
+        _measured.save(result, args.out, _RESULT_NAME)
+
+
+def _lightly_decayed(L: int, labels: SavedArray) -> DUFM:
+    """Return the problem whose known solutions the layers are held against."""
+    K = whole("the number of classes", len(classes_of(labels)), least=2)
+    return DUFM(L=L, K=K, weight_decay=_SHARE_OF_THRESHOLD / (K * whole("L", L)))

@@ -1,0 +1,166 @@
+"""Making sure that several files have the same samples in the same order.
+
+Every measure pairs the rows of one file with those of another, and nothing in the features shows
+when the pairs are wrong: a layer has a CKA near 0 with its own rows in another order. So ids put
+the rows in order, and any other sign that the orders differ is an error.
+"""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise, product
+from typing import Annotated
+
+import numpy as np
+
+from collapsetheory._core.arrays import IntArray, TextArray
+from collapsetheory._core.checks import shown
+from collapsetheory._core.errors import InputError
+from collapsetheory.cli.console import note
+from collapsetheory.cli.features.cells import as_number
+from collapsetheory.cli.features.reading import Reading
+from collapsetheory.cli.features.samples import Samples, SavedArray
+from collapsetheory.cli.features.whole_numbers import group_alike
+
+_EXACT_INTEGERS = 2**53  # a float holds every whole number below this
+_BY_POSITION = "--keep-order if the rows match as they stand"
+
+
+def in_one_order(files: Sequence[Samples], reading: Reading) -> list[Samples]:
+    """Return the files with their rows in the order of the first that has ids."""
+    if reading.keep_order or len({file.count for file in files}) > 1:  # the measure reports that
+        return list(files)
+    for file in files:
+        _check_id_count(file)
+    with_ids = [file for file in files if file.ids is not None]
+    ordered = []
+    for file in files:
+        if file.ids is None or file is with_ids[0]:
+            ordered.append(file)
+        else:
+            ordered.append(_ordered_like(with_ids[0], file, files))
+    with_clues = [file for file in ordered if file.left_out or file.ids is not None]
+    for first, second in pairwise(with_clues):
+        if first.ids is None or second.ids is None:
+            _refuse_other_order(first, second)
+    return ordered
+
+
+def shared_labels(files: Sequence[Samples]) -> SavedArray | None:
+    """Return the labels of the first file that has any, if those of the others agree."""
+    labelled = [(file.path, file.labels) for file in files if file.labels is not None]
+    for (first, labels), (second, others) in pairwise(labelled):
+        if not _same_classes(labels, others):
+            raise InputError(
+                f"{first} and {second} must have the same samples in the same order, but their "
+                "labels differ; sort them alike, or give both a column called id"
+            )
+    return labelled[0][1] if labelled else None
+
+
+def _check_id_count(file: Samples) -> None:
+    if file.ids is not None and len(file.ids) != file.count:
+        raise InputError(
+            f"{file.path} must have an id for each of its {file.count:,} samples, "
+            f"got {len(file.ids):,}; add {_BY_POSITION}"
+        )
+
+
+def _ordered_like(model: Samples, file: Samples, files: Sequence[Samples]) -> Samples:
+    """Return `file` with its rows in the order of `model`'s ids."""
+    assert model.ids is not None and file.ids is not None
+    wanted, present = _spelled(model.ids), _spelled(file.ids)
+    if np.array_equal(wanted, present):
+        return file
+    both = f"{model.path} and {file.path}"
+    unmatched = np.setxor1d(wanted, present)
+    if unmatched.size:
+        raise InputError(
+            f"{both} must have the same samples, but only one has the id "
+            f"{shown(str(unmatched[0]))}; add {_BY_POSITION}"
+        )
+    if not _all_distinct(wanted):
+        raise InputError(
+            f"{both} have their ids in different orders, and some ids repeat; sort them alike"
+        )
+    for other in files:
+        if other.ids is None:
+            raise InputError(
+                f"{both} have their ids in different orders, and {other.path} has no ids that "
+                "say which order is its own; sort them alike"
+            )
+    note(f"{file.path}: rows put in the order of {model.path}, by their ids")
+    row_of = {name: row for row, name in enumerate(present.tolist())}
+    return _reordered(file, np.array([row_of[name] for name in wanted.tolist()]))
+
+
+def _reordered(file: Samples, order: Annotated[IntArray, "sample"]) -> Samples:
+    def rows(array: SavedArray) -> SavedArray:
+        has_other_count = array.shape[:1] != order.shape  # the measure reports that
+        return array if has_other_count else array[order]
+
+    return replace(
+        file,
+        layers={name: rows(layer) for name, layer in file.layers.items()},
+        labels=None if file.labels is None else rows(file.labels),
+        ids=None if file.ids is None else rows(file.ids),
+        left_out={name: rows(column) for name, column in file.left_out.items()},
+    )
+
+
+def _refuse_other_order(first: Samples, second: Samples) -> None:
+    """Raise if columns that are not features hold the same values in different orders.
+
+    They need not name the samples, as a row number does not, so they cannot put the rows in order.
+    """
+    ours, theirs = _clues(first), _clues(second)
+    pairs = list(product(ours, theirs))
+    namesakes = [(name, other) for name, other in pairs if name.lower() == other.lower()]
+    # Two columns of one file can disagree, so other names are tried only if none is shared.
+    for name, other in namesakes or pairs:
+        if _is_rearrangement(ours[name], theirs[other]):
+            column = shlex.quote(other if name == "id" else name)
+            raise InputError(
+                f"{first.path} and {second.path} must have the same samples in the same order, "
+                f"but their columns {shown(name)} and {shown(other)} are in different orders; add "
+                f"--ids {column} to match the rows by it, or {_BY_POSITION}"
+            )
+
+
+def _clues(file: Samples) -> dict[str, TextArray]:
+    columns = dict(file.left_out)
+    if file.ids is not None:
+        columns["id"] = file.ids
+    return {name: _spelled(column) for name, column in columns.items()}
+
+
+def _is_rearrangement(first: TextArray, second: TextArray) -> bool:
+    return np.array_equal(np.sort(first), np.sort(second)) and not np.array_equal(first, second)
+
+
+def _all_distinct(values: TextArray) -> bool:
+    return len(np.unique(values)) == len(values)
+
+
+def _same_classes(first: SavedArray, second: SavedArray) -> bool:
+    """Whether labels agree. One file may name the classes that another numbers."""
+    if first.size != second.size:  # other counts are for the measure to report
+        return True
+    ours, theirs = _spelled(first), _spelled(second)
+    if np.array_equal(np.unique(ours), np.unique(theirs)):
+        return np.array_equal(ours, theirs)
+    return group_alike(ours, theirs)
+
+
+def _spelled(values: SavedArray) -> Annotated[TextArray, "sample"]:
+    """Return values as text in which 7, 7.0 and "007" are alike, whatever held them."""
+    distinct, positions = np.unique(values.ravel(), return_inverse=True)
+    return np.array([_spelling(value) for value in distinct.tolist()], dtype=str)[positions]
+
+
+def _spelling(value: object) -> str:
+    text = value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
+    number = as_number(text)
+    if number is not None and abs(number) < _EXACT_INTEGERS:
+        return repr(number).removesuffix(".0")
+    return text
