@@ -6,9 +6,11 @@ from collapsetheory import atlas
 from collapsetheory.plots.atlas import geometries, table
 
 FOLDER = Path(__file__).parent.parent / "docs" / "figures"
-CELLS = [(2, 27), (3, 7), (4, 16), (8, 8), (8, 28)]
+DOTS_AN_INCH = 130
+# The (L, K) of the entries whose geometries the manual describes.
+SHOWN = [(2, 27), (3, 7), (4, 16), (8, 8), (8, 28)]
 
 if __name__ == "__main__":
-    table().savefig(FOLDER / "atlas.png", dpi=130)
-    figure = geometries([atlas.entry(*cell) for cell in CELLS])
-    figure.savefig(FOLDER / "atlas-geometries.png", dpi=130)
+    table().savefig(FOLDER / "atlas.png", dpi=DOTS_AN_INCH)
+    solutions = [atlas.entry(L, K) for L, K in SHOWN]
+    geometries(solutions).savefig(FOLDER / "atlas-geometries.png", dpi=DOTS_AN_INCH)

@@ -1,31 +1,18 @@
-"""The options that state a problem."""
+"""The options that state a problem, and the problem that they state."""
 
 import argparse
 from collections.abc import Callable
-from dataclasses import fields
-from typing import Any
+from typing import TypeVar
 
+from collapsetheory._core.checks import shown
 from collapsetheory.theory import DUFM
 from collapsetheory.theory.model import LOSSES
 
-
-def one_or_list(kind: Callable[[str], Any]) -> Callable[[str], Any]:
-    """Return a parser of one value, or of several with commas between."""
-
-    def parse(text: str) -> Any:
-        try:
-            values = [kind(part) for part in text.split(",")]
-        except ValueError:
-            what = "whole number" if kind is int else "number"
-            raise argparse.ArgumentTypeError(
-                f"expected a {what}, or several with commas between, got {text!r}"
-            ) from None
-        return values if len(values) > 1 else values[0]
-
-    return parse
+Value = TypeVar("Value", int, float)
 
 
 def add_size(parser: argparse.ArgumentParser) -> None:
+    """Add ``--L`` and ``--K``."""
     parser.add_argument("--L", type=int, required=True, help="number of weight matrices")
     parser.add_argument("--K", type=int, required=True, help="number of classes")
 
@@ -33,17 +20,23 @@ def add_size(parser: argparse.ArgumentParser) -> None:
 def add_shared(parser: argparse.ArgumentParser) -> None:
     """Add the options that a map shares with a single problem."""
     parser.add_argument("--feature-decay", type=float, help="default: the weight decay")
-    parser.add_argument("--loss", choices=LOSSES, default=LOSSES[0], help="default: %(default)s")
+    parser.add_argument(
+        "--loss", choices=list(LOSSES), default="squared", help="default: %(default)s"
+    )
 
 
 def add_problem(parser: argparse.ArgumentParser) -> None:
+    """Add an option for each argument of `DUFM`, which `problem` reads."""
     add_size(parser)
     parser.add_argument(
-        "--n", type=one_or_list(int), default=1, help="samples a class, or K sizes (default: 1)"
+        "--n",
+        type=_one_or_several(int, "a whole number"),
+        default=1,
+        help="samples a class, or K sizes (default: 1)",
     )
     parser.add_argument(
         "--weight-decay",
-        type=one_or_list(float),
+        type=_one_or_several(float, "a number"),
         default=1e-3,
         help="one value, or one a layer (default: %(default)s)",
     )
@@ -58,4 +51,34 @@ def add_problem(parser: argparse.ArgumentParser) -> None:
 
 
 def problem(args: argparse.Namespace) -> DUFM:
-    return DUFM(**{field.name: getattr(args, field.name) for field in fields(DUFM)})
+    """Return the problem that the options of `add_problem` state."""
+    return DUFM(
+        L=args.L,
+        K=args.K,
+        n=args.n,
+        weight_decay=args.weight_decay,
+        feature_decay=args.feature_decay,
+        loss=args.loss,
+        activation=args.activation,
+        bias=args.bias,
+        bias_decay=args.bias_decay,
+        nonnegative=args.nonnegative,
+        width=args.width,
+    )
+
+
+def _one_or_several(
+    convert: Callable[[str], Value], expected: str
+) -> Callable[[str], Value | list[Value]]:
+    """Return a parser of one value, or of several with commas between."""
+
+    def parse(text: str) -> Value | list[Value]:
+        try:
+            values = [convert(part) for part in text.split(",")]
+        except ValueError:
+            raise argparse.ArgumentTypeError(
+                f"expected {expected}, or several with commas between, got {shown(text)}"
+            ) from None
+        return values if len(values) > 1 else values[0]
+
+    return parse

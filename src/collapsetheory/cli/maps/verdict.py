@@ -1,0 +1,44 @@
+"""Whether a phase map agrees with Theorem 5, which says where SRG beats DNC."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from collapsetheory.theory import PhaseMap
+
+
+class Verdict(NamedTuple):
+    """One line for the user, and whether some cell contradicts the theorem."""
+
+    sentence: str
+    contradicted: bool = False
+
+
+def judge_theorem(phases: PhaseMap) -> Verdict:
+    """Count SRG's wins in the theorem's region. Where both are zero, it claims nothing.
+
+    Examples:
+        >>> from collapsetheory.theory import phase_map
+        >>> judge_theorem(phase_map(L=4, K=[5, 6, 7])).sentence
+        'Theorem 5 holds: SRG < DNC in all 2 cells of its region.'
+    """
+    if phases.loss != "squared":
+        count = f"{np.count_nonzero(phases.winner == 'srg'):,} of {phases.winner.size:,}"
+        return Verdict(f"Theorem 5 is about the squared loss. Here SRG wins {count} cells.")
+    inside = phases.winner[phases.in_theorem]
+    wins = np.count_nonzero(inside == "srg")
+    zeros = np.count_nonzero(inside == "zero")
+    failures = inside.size - wins - zeros
+    region = f"{inside.size:,} cells of its region"
+    if failures:
+        return Verdict(f"Theorem 5 FAILS in {failures:,} of the {region}.", contradicted=True)
+    if not wins:
+        return Verdict(
+            "Theorem 5 is not tested: its region has no cell here with a non-zero solution."
+        )
+    if not zeros:
+        return Verdict(f"Theorem 5 holds: SRG < DNC in all {region}.")
+    return Verdict(
+        f"Theorem 5 holds: SRG < DNC in {wins:,} of the {region}; "
+        f"in the other {zeros:,} both are zero."
+    )

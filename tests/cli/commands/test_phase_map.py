@@ -1,0 +1,102 @@
+import csv
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import collapsetheory as ct
+from collapsetheory.cli.maps.marks import text_map
+from collapsetheory.cli.maps.verdict import judge_theorem
+from collapsetheory.plots.phase_map import draw
+
+
+def test_the_script_writes_the_map(tmp_path):
+    script = Path(__file__).parents[3] / "scripts" / "phase_map.py"
+    command = [sys.executable, script, "--L", "2,3..4", "--K", "4..12", "--out", tmp_path]
+    assert "Theorem 5 holds" in subprocess.check_output(command, text=True)
+    with (tmp_path / "phase_map.csv").open() as file:
+        rows = {(int(row["L"]), int(row["K"])): row for row in csv.DictReader(file)}
+    assert len(rows) == 27
+    for cell, row in rows.items():
+        losses = [solve(ct.DUFM(*cell)).loss for solve in (ct.dnc, ct.srg, ct.best_known)]
+        written = [float(row[name]) for name in ("dnc", "srg", "best")]
+        assert written == pytest.approx(losses, rel=1e-13, abs=0)
+    assert [rows[cell]["winner"] for cell in ((2, 6), (3, 6), (4, 6))] == ["tie", "dnc", "srg"]
+    assert (rows[3, 7]["proved"], rows[3, 7]["dnc_not_optimal"]) == ("False", "True")
+    assert sorted(path.suffix for path in tmp_path.iterdir()) == [".csv", ".pdf", ".png", ".tex"]
+
+
+def test_dnc_is_never_said_to_win():
+    phases = ct.phase_map(L=[2, 3], K=[4, 7, 10, 105])
+    best = ct.best_map(phases)
+    printed = text_map(phases, best)
+    assert "L=2  ==Dd\nL=3  DbSS" in printed
+    assert "D  no known solution beats DNC\nd  SRG does not beat DNC;" in printed
+    legend = [text.get_text() for text in draw(phases, best).legends[0].get_texts()]
+    assert "no known solution beats DNC" in legend
+    assert "DNC wins" not in " ".join([printed, *legend])
+
+
+def test_a_cell_against_the_theorem_is_reported():
+    phases = ct.phase_map(L=4, K=[6, 7])
+    winner = phases.winner.copy()
+    winner[0, 1] = "dnc"
+    verdict = judge_theorem(replace(phases, winner=winner))
+    assert verdict.contradicted and "FAILS in 1 of the 2 cells" in verdict.sentence
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.parametrize(
+    "options", ["--L 2..9 --K 4..50", "--L 4 --K 6..9 --weight-decay 1e-3,0.5"]
+)
+def test_the_table_compiles_and_fits_the_page(run, options):
+    run(f"phase-map {options} --out .")
+    Path("a.tex").write_text(
+        r"\documentclass{article}\begin{document}\input{phase_map}\end{document}"
+    )
+    assert b"Overfull" not in subprocess.check_output(["pdflatex", "-halt-on-error", "a.tex"])
+
+
+@pytest.mark.parametrize(
+    ("options", "text"),
+    [
+        ("--L 4 --K 6..20 --weight-decay 1e-3..1e-1", "both are zero"),
+        ("--L 3 --K 9 --loss cross-entropy", "SRG wins 1 of 1"),
+        ("--L 4 --K 10 --weight-decay 5", "not tested"),
+    ],
+)
+def test_other_maps(run, options, text):
+    assert text in run(f"phase-map {options}").out
+
+
+def test_a_map_too_large_for_latex_leaves_no_earlier_table(run):
+    Path("phase_map.tex").touch()
+    printed = run("phase-map --L 3..4 --K 101..600 --out .").out
+    assert "S: K=101..356   0: K=357..600" in printed and "too large for a LaTeX table" in printed
+    assert not Path("phase_map.tex").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--weight-decay -1", "above 0"),
+        ("--weight-decay nan", "got nan"),
+        ("--weight-decay 1e-2..1e-3", "write 0.001..0.01"),
+        ("--feature-decay 0", "above 0"),
+        ("--L 3.5", "whole numbers"),
+        ("--K 2..9", "K >= 4"),
+        ("--L 8..3", "write 3..8"),
+        ("--K 4..99999999999", "take fewer"),
+        ("--L 3..900 --K 4..9000", "cells"),
+        ("--L 3..100000 --K 4..9", "from 1 to 1,000"),
+        ("--weight-decay 1e-3..1e-2", "not both"),
+        ("--out file/folder", "cannot write"),
+    ],
+)
+def test_bad_input_gets_a_message(refusal, options, message):
+    Path("file").touch()
+    assert message in refusal(f"phase-map {options}")
+    assert not list(Path().glob("results/*/*"))
