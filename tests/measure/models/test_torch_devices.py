@@ -37,8 +37,10 @@ def every_call(model, other, batches):
 
 def assert_alike(found, expected, tolerance):
     for record, expected_record in zip(found[0], expected[0], strict=True):
-        assert record.pop("layer") == expected_record.pop("layer")
-        assert record == approx(expected_record, rel=tolerance, abs=tolerance)
+        assert record.keys() == expected_record.keys()
+        for key, value in expected_record.items():
+            is_real = isinstance(value, float)
+            assert record[key] == (approx(value, tolerance, tolerance) if is_real else value), key
     assert found[1] == approx(expected[1], abs=tolerance)
     assert found[2] == approx(expected[2], abs=tolerance)
 
