@@ -356,3 +356,19 @@ def test_channels_first_sequences_with_nan_for_padding(spatial):
     rows = maps.nanmean(2) if spatial == "pool" else maps.nan_to_num().flatten(1)
     assert found["conv"].nc1 == approx(nc1(rows, CLASSES))
     assert found["conv"].means[0] == approx(rows[CLASSES == 0].mean(0).detach().numpy())
+
+
+def test_vectors_that_were_padded_with_zeros_are_refused():
+    model = seeded(lambda: nn.Sequential(nn.Linear(3, 4)))
+    sequences = noise(12, 7, 3) * (TOKENS > 0)[..., None]
+    with pytest.raises(InputError, match="'input' suggests padding"):
+        measure.model_collapse(model, [(sequences, CLASSES)])
+    digits = functional.pad(sequences, (0, 0, 1, 0))  # blank rows above as well as below
+    found = measure.model_collapse(model, [(digits, CLASSES)])["0"]
+    assert found.nc1 == approx(nc1(model(digits).mean(1), CLASSES))
+
+
+def test_ignored_labels_do_not_override_a_mask():
+    labels = TOKENS.masked_fill((TOKENS == 0) | (torch.arange(7) < 1), -100)  # and a prompt
+    batch = {"tokens": FILLED, "attention_mask": TOKENS > 0, "labels": labels}
+    assert_as_alone(seeded(Bag), [(batch, CLASSES)], TEXTS)

@@ -2,13 +2,14 @@
 
 `reader` turns a batch into one matrix for each layer. It draws on the other modules:
 
-    batches      what a batch holds, and how the model is called with it
+    batches      what a batch holds
+    arguments    which of its entries the model is given
+    runner       the forward pass, on the model's device and in its type
     layers       the names of a model's modules, and which of them were chosen
-    hooks        a forward pass that hands over the layers' tensors
+    hooks        hand over the layers' tensors during a pass
     samples      whether a layer has the samples on its first axis
     axes         which axis holds a layer's features
-    padding      the signs that a batch is padded
-    masks        which of those signs belongs to which layer
+    masks        which of its positions are padding
     pooling      from positions to rows
     classifier   the `Linear` modules that read layers, and the one that classifies
     state        evaluation mode, and a copy of a model with other weights

@@ -14,7 +14,6 @@ from torch.overrides import TorchFunctionMode
 from torch.utils.weak import WeakTensorKeyDictionary
 
 from collapsetheory._core.errors import InputError
-from collapsetheory.measure._models.nested import tensors_in
 
 _CONVOLUTIONS = {f"conv{kind}{axes}d" for kind in ("", "_transpose") for axes in (1, 2, 3)}
 _CHANNEL_NORMS = {"batch_norm", "group_norm", "instance_norm"}
@@ -60,14 +59,13 @@ class AxisTracer(TorchFunctionMode):
     ) -> object:
         kwargs = kwargs or {}
         result = func(*args, **kwargs)
-        outputs = _traceable(result)
-        if outputs:
+        outputs = _traceable([result])
+        operands = _traceable([*args, *kwargs.values()]) if outputs else []
+        if operands:
             operation = getattr(func, "__name__", "").strip("_")
-            operands = _traceable([args, kwargs])
-            if operands:
-                self._note_what_is_read(operation, operands[0], args)
-                for output in outputs:
-                    self._known[output] = self._result_axes(operation, operands, output)
+            self._note_what_is_read(operation, operands[0], args)
+            for output in outputs:
+                self._known[output] = self._result_axes(operation, operands, output)
         return result
 
     def _note_what_is_read(self, operation: str, operand: Tensor, args: Sequence[object]) -> None:
@@ -140,9 +138,16 @@ def feature_axis(layer: str, shape: Sequence[int], traced: int | None, *, has_co
     )
 
 
-def _traceable(value: object) -> list[Tensor]:
-    tensors = [tensor for _, tensor in tensors_in(value)]
-    return [each for each in tensors if each.ndim >= 2 and not (each.is_nested or each.is_sparse)]
+def _traceable(values: Sequence[object]) -> list[Tensor]:
+    """The dense tensors with more than one axis, among an operation's arguments or results."""
+    tensors = []
+    for value in values:
+        if isinstance(value, Tensor):
+            if value.ndim >= 2 and not (value.is_nested or value.is_sparse):
+                tensors.append(value)
+        elif isinstance(value, list | tuple):
+            tensors += _traceable(value)
+    return tensors
 
 
 def _new_axes(tensor: Tensor, features: int | None = None) -> Axes:

@@ -22,7 +22,8 @@ from collapsetheory.measure._models.nested import first_tensor, last_name, tenso
 
 Weight = Annotated[FloatArray, "output", "feature"]
 
-_CHECKED_SAMPLES = 128  # values that agree on this many do not agree by chance
+_CHECKED_SAMPLES = 32  # values that agree on this many do not agree by chance
+_SUGGESTED_LINEARS = 5
 _POOLING_ERROR = 1e-6  # relative, between our mean over positions and the model's own in float32
 
 
@@ -186,9 +187,10 @@ class HeadFinder:
         name = module_of(classifier)
         modules = list(find_modules(model, name).values())
         if len(modules) != 1 or not isinstance(modules[0], nn.Linear):
+            last = list(self._linears.values())[-_SUGGESTED_LINEARS:]
             raise InputError(
                 f"classifier must name one Linear, got {classifier!r}; "
-                f"the model's last ones are {list(self._linears.values())[-5:]}"
+                f"the model's last ones are {last}"
             )
         return self._linears[modules[0]] + classifier.removeprefix(name)
 

@@ -10,12 +10,15 @@ def tensors_in(value: object, path: str = "") -> Iterator[tuple[str, Tensor]]:
     """Yield every tensor in order, with a path such as "logits" or "hidden_states.2"."""
     if isinstance(value, Tensor):
         yield path, value
+        return
     for key, item in _items(value):
         yield from tensors_in(item, _joined(path, key))
 
 
 def first_tensor(value: object) -> Tensor | None:
     """Return the tensor that a tuple, list or dictionary stands for, if it holds any."""
+    if isinstance(value, Tensor):
+        return value
     for _, tensor in tensors_in(value):
         return tensor
     return None

@@ -12,14 +12,19 @@ from collapsetheory._core.arrays import FloatArray
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.rounding import Precision, precision_of
 from collapsetheory.measure._input import Layout, layer_name, matrix
+from collapsetheory.measure._models.arguments import Binder
 from collapsetheory.measure._models.axes import feature_axis
-from collapsetheory.measure._models.batches import Binder, Inputs
+from collapsetheory.measure._models.batches import Inputs
 from collapsetheory.measure._models.classifier import HeadFinder
-from collapsetheory.measure._models.hooks import ForwardError, Runner, module_of, watching
+from collapsetheory.measure._models.hooks import module_of, watching
 from collapsetheory.measure._models.layers import choose_layers, plain_modules, unwrapped
-from collapsetheory.measure._models.masks import MaskMatcher, MaskRule, MaskRules
-from collapsetheory.measure._models.padding import Clue, ClueFinder
+from collapsetheory.measure._models.masks.clues import Clue
+from collapsetheory.measure._models.masks.finder import ClueFinder
+from collapsetheory.measure._models.masks.matching import MaskMatcher
+from collapsetheory.measure._models.masks.probes import run_probes
+from collapsetheory.measure._models.masks.rules import MaskRule, MaskRules
 from collapsetheory.measure._models.pooling import Mask, position_count, rows_of
+from collapsetheory.measure._models.runner import ForwardError, Runner
 from collapsetheory.measure._models.samples import TrialRun, few_samples
 
 Features = Annotated[FloatArray, "sample", "feature"]
@@ -201,7 +206,8 @@ class Reader:
         if self._matcher is None:
             takes_few = forward.trial.failure is None
             inputs = few_samples(forward.inputs) if takes_few else forward.inputs
-            self._matcher = MaskMatcher(self._runner, self._chosen.modules, self._finder, inputs)
+            probes = run_probes(self._runner, self._chosen.modules, self._finder, inputs)
+            self._matcher = MaskMatcher(probes)
         mask = self._matcher.mask_of(layer, tensor.shape, axis, clues, padded)
         return self._rows(layer, tensor, axis, mask)
 

@@ -13,8 +13,9 @@ from torch import Tensor, nn
 from collapsetheory._core.errors import InputError
 from collapsetheory.measure._models.axes import Axes, AxisTracer, traced_axis
 from collapsetheory.measure._models.batches import Inputs
-from collapsetheory.measure._models.hooks import Runner, watching
+from collapsetheory.measure._models.hooks import watching
 from collapsetheory.measure._models.nested import first_tensor
+from collapsetheory.measure._models.runner import Runner
 
 
 def few_samples(inputs: Inputs) -> Inputs:

@@ -16,6 +16,7 @@ from collapsetheory._core.errors import InputError
 from collapsetheory.measure._models.layers import unwrapped
 from collapsetheory.measure._models.nested import tensors_in
 
+_TORCHS_OWN = frozenset(vars(nn.Module())) - {"_buffers"}  # attributes with nothing computed
 _WRAPPER_NAMES = ("_orig_mod", "module")  # what torch.compile and DataParallel add to a key
 
 
@@ -66,8 +67,9 @@ def with_state(model: nn.Module, state: object, name: str) -> nn.Module:
 
 def _prepare(model: nn.Module, restore: ExitStack) -> None:
     """Change what has to change for reading, and note in `restore` how to undo it."""
-    for module in model.modules():
-        restore.callback(setattr, module, "training", module.training)
+    modes = {module: module.training for module in model.modules()}
+    restore.callback(_restore_modes, model, modes)
+    for module in modes:
         if isinstance(module, nn.DataParallel):
             # Replicas would each call the hooks, with a part of the batch.
             restore.callback(setattr, module, "device_ids", module.device_ids)
@@ -76,8 +78,14 @@ def _prepare(model: nn.Module, restore: ExitStack) -> None:
             # Given a padding mask, it would pass ragged tensors from layer to layer.
             restore.callback(setattr, module, "use_nested_tensor", module.use_nested_tensor)
             module.use_nested_tensor = False
-    restore.callback(model.train, model.training)  # a model's own `train` may do more than this
     model.eval()
+
+
+def _restore_modes(model: nn.Module, modes: Mapping[nn.Module, bool]) -> None:
+    model.train(modes[model])  # a model's own `train` may do more than set the flags
+    for module, training in modes.items():
+        if module.training != training:
+            module.training = training
 
 
 def _copy_of(model: nn.Module, name: str) -> nn.Module:
@@ -85,7 +93,8 @@ def _copy_of(model: nn.Module, name: str) -> nn.Module:
     copies: dict[int, object] = {}
     for module in model.modules():
         # Pruning and weight normalisation keep a computed weight, and some models an activation.
-        for _, tensor in tensors_in(vars(module)):
+        attributes = [value for key, value in vars(module).items() if key not in _TORCHS_OWN]
+        for _, tensor in tensors_in(attributes):
             if not tensor.is_leaf:
                 copies[id(tensor)] = tensor.detach().clone()
     try:

@@ -1,0 +1,73 @@
+"""The masks that the user gives, where the batch and the model do not show them."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from fnmatch import fnmatchcase
+from typing import Any
+
+from torch import Tensor
+
+from collapsetheory._core.errors import InputError
+from collapsetheory.measure._models.batches import Inputs
+from collapsetheory.measure._models.hooks import module_of
+from collapsetheory.measure._models.pooling import Mask
+
+# The key of a batch's mask, a function from the batch to a mask, or None for no padding.
+MaskRule = str | Callable[[Any], Tensor] | None
+
+
+class MaskRules:
+    """The masks that the user gave, for every layer or by name and pattern."""
+
+    def __init__(self, masks: Mapping[str, MaskRule] | MaskRule) -> None:
+        if isinstance(masks, Mapping):
+            self._rules = {str(pattern): rule for pattern, rule in masks.items()}
+        else:
+            self._rules = {} if masks is None else {"*": masks}
+        for rule in self._rules.values():
+            if not (rule is None or isinstance(rule, str) or callable(rule)):
+                raise InputError(
+                    "each of masks must be a key of the batch, a function of the batch, or None, "
+                    f"got {type(rule).__name__}"
+                )
+
+    def pattern_for(self, layer: str) -> str | None:
+        """Return the layer's own name if it has a rule, or else the first pattern that matches."""
+        names = (layer, module_of(layer))
+        exact = [name for name in names if name in self._rules]
+        matching = [each for each in self._rules if any(fnmatchcase(name, each) for name in names)]
+        return next(iter(exact + matching), None)
+
+    def check_used(self, layers: Collection[str]) -> None:
+        """Raise if a rule is for none of the layers, as a misspelt one is."""
+        names = {*layers, *map(module_of, layers)}
+        for pattern in self._rules:
+            if pattern not in names and not any(fnmatchcase(name, pattern) for name in names):
+                raise InputError(f"masks must be for layers among {list(layers)}, got {pattern!r}")
+
+    def mask_of(
+        self, pattern: str, batch: object, inputs: Inputs, shape: tuple[int, int]
+    ) -> Mask | None:
+        """Return a rule's mask for one batch, which must have this shape, samples × positions."""
+        rule = self._rules[pattern]
+        if rule is None or shape[1] == 1:
+            return None
+        if isinstance(rule, str) and rule not in inputs.tensors:
+            raise InputError(f"a mask's key must be among {list(inputs.tensors)}, got {rule!r}")
+        mask = inputs.tensors[rule] if isinstance(rule, str) else rule(batch)
+        if not isinstance(mask, Tensor):
+            raise InputError(
+                f"the mask for {pattern!r} must be a tensor, got {type(mask).__name__}"
+            )
+        if mask.shape[:1] != shape[:1] or mask.numel() != math.prod(shape):
+            raise InputError(
+                f"the mask for {pattern!r} must be samples × positions, which is {shape}, "
+                f"got {tuple(mask.shape)}; give each layer its own, as masks={{name: ...}}"
+            )
+        mask = mask.cpu().reshape(shape)
+        if bool(((mask != 0) & (mask != 1)).any()):
+            raise InputError(
+                f"the mask for {pattern!r} must be 1 at real positions and 0 at padding, "
+                "got other values"
+            )
+        return mask != 0
