@@ -103,3 +103,9 @@ def test_an_axis_for_no_layer_is_refused():
     with pytest.raises(InputError, match="'nrom'"):
         model, batches = seeded(lambda: ConvNeXtBlock(4)), [(noise(12, 4, 3, 3), CLASSES)]
         measure.model_collapse(model, batches, channel_axis={"nrom": -1})
+
+
+def test_maps_that_are_pooled_a_few_samples_at_a_time():
+    maps = noise(12, 3, 128, 128).float()
+    found = measure.model_collapse(nn.Sequential(nn.Identity()), [(maps, CLASSES)])["0"]
+    assert found.nc1 == approx(nc1(maps.double().mean((2, 3)), CLASSES), rel=1e-10)

@@ -371,4 +371,5 @@ def test_vectors_that_were_padded_with_zeros_are_refused():
 def test_ignored_labels_do_not_override_a_mask():
     labels = TOKENS.masked_fill((TOKENS == 0) | (torch.arange(7) < 1), -100)  # and a prompt
     batch = {"tokens": FILLED, "attention_mask": TOKENS > 0, "labels": labels}
-    assert_as_alone(seeded(Bag), [(batch, CLASSES)], TEXTS)
+    model = seeded(lambda: nn.Sequential(nn.Embedding(30, 6)))
+    assert_as_alone(model, [(batch, CLASSES)], [{"input": source} for source in SOURCES])

@@ -12,6 +12,8 @@ from collapsetheory._core.ranks import Spatial, as_rows
 
 Mask = Annotated[Tensor, "sample", "position"]  # true where a position is not padding
 
+_WIDENED_AT_ONCE = 2**18  # values: a float64 copy of this many stays in the CPU's cache
+
 
 def position_count(shape: Sequence[int], axis: int) -> int:
     """Return the number of positions in a sample whose features are on this axis."""
@@ -38,7 +40,13 @@ def rows_of(tensor: Tensor, spatial: Spatial, axis: int, mask: Mask | None) -> T
 
 def _of_every_position(tensor: Tensor, spatial: Spatial, axis: int) -> Tensor:
     if spatial == "pool":
-        tensor = tensor.double()
+        samples_at_once = max(_WIDENED_AT_ONCE // max(tensor[0].numel(), 1), 1)
+        parts = tensor.split(samples_at_once) if tensor.device.type == "cpu" else [tensor]
+        return torch.cat([_reduced(part.double(), spatial, axis) for part in parts])
+    return _reduced(tensor, spatial, axis)
+
+
+def _reduced(tensor: Tensor, spatial: Spatial, axis: int) -> Tensor:
     if spatial != "flatten" and axis != 1:  # flattening keeps the order that a Linear expects
         return as_rows("a layer", tensor.movedim(axis, -1), spatial, channel_axis=-1)
     return as_rows("a layer", tensor, spatial, channel_axis=1)
