@@ -9,8 +9,12 @@ from pytest import approx
 
 from collapsetheory import InputError, measure
 from collapsetheory._core import ranks
+from collapsetheory._core.rounding import DOUBLE
 from collapsetheory.measure import UndefinedError, geometry
-from collapsetheory.measure._classes import Classes, FirstPass
+from collapsetheory.measure._collapse.classes import ClassStatistics
+from collapsetheory.measure._collapse.layer import MeasuredLayer
+from collapsetheory.measure._collapse.sums import FirstPass
+from collapsetheory.measure._collapse.survey import LayerSurvey
 
 from . import definitions
 from .definitions import clusters, rotation, seeds
@@ -127,11 +131,14 @@ def test_tight_classes_far_from_the_origin():
 @given(seeds, st.integers(1, 40))
 def test_batches_change_nothing(seed, size):
     X, labels = clusters(seed)
-    sums = FirstPass("X", scatter=True)
+    sums = FirstPass("X", DOUBLE, scatter=True)
     for start in range(0, len(X), size):
         sums.add(X[start : start + size] + 1000, labels[start : start + size])
-    assert Classes(sums).nc1() == approx(definitions.nc1(X, labels), rel=1e-10)
-    assert Classes(sums).nc1_pinv(None) == approx(definitions.nc1(X, labels, True), rel=1e-9)
+    layer = MeasuredLayer(ClassStatistics(sums))
+    found = LayerSurvey(layer, measure.COLLAPSE_MEASURES.values()).result()
+    assert found.ncc_accuracy is None  # there was no second pass
+    assert found.nc1 == approx(definitions.nc1(X, labels), rel=1e-10)
+    assert found.nc1_pinv == approx(definitions.nc1(X, labels, True), rel=1e-9)
 
 
 def test_effective_rank_is_of_singular_values_not_their_squares():

@@ -9,7 +9,12 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from collapsetheory import InputError, measure
-from collapsetheory.measure import UndefinedError, UndefinedWarning, _comparison
+from collapsetheory._core.rounding import DOUBLE
+from collapsetheory.measure import UndefinedError, UndefinedWarning
+from collapsetheory.measure._input import LayerFeatures
+from collapsetheory.measure._similarity import comparison as batching
+from collapsetheory.measure._similarity.registry import SimilarityMethod, SimilaritySettings
+from collapsetheory.measure._similarity.samples import PairedSamples
 
 from . import definitions
 from .definitions import pair, rotation, seeds
@@ -27,6 +32,14 @@ every = pytest.mark.parametrize("name", SETTINGS)
 kernels = pytest.mark.parametrize("name", list(SETTINGS)[:4])
 correlations = pytest.mark.parametrize("name", list(SETTINGS)[4:])
 widths = st.integers(1, 9)
+
+
+def comparison_of(method, **options):
+    return batching.LayerComparison(SimilarityMethod.named(method, SimilaritySettings(**options)))
+
+
+def batch_of(X, Y):
+    return PairedSamples([LayerFeatures("X", X, DOUBLE)], [LayerFeatures("Y", Y, DOUBLE)])
 
 
 def both(name):
@@ -209,24 +222,25 @@ def test_the_matrix_holds_every_pair(name):
 @pytest.mark.parametrize("held", [0, 2**28])
 @pytest.mark.parametrize("size", [1, 32, 34])
 def test_batches_change_nothing(name, held, size, monkeypatch):
-    monkeypatch.setattr(_comparison, "HELD_BYTES", held)
-    monkeypatch.setattr(_comparison, "_FOLDED_ROWS", 5)
+    monkeypatch.setattr(batching, "HELD_BYTES", held)
+    monkeypatch.setattr(batching, "FOLDED_ROWS", 5)
     X, Y = pair(n=35, a=3, b=4)
     X = X[np.argsort(X[:, 0])] + 1000  # the first batch is not typical
     method, options = SETTINGS[name]
-    comparison = _comparison.Comparison(_comparison.Method(method, **options), "XY")
+    comparison = comparison_of(method, **options)
     for start in range(0, 35, size):
-        comparison.add([X[start : start + size]], [Y[start : start + size]])
-    assert (comparison.sums is not None) == (held == 0 and "rbf" not in name)
+        comparison.add(batch_of(X[start : start + size], Y[start : start + size]))
+    assert (comparison.covariances is not None) == (held == 0 and "rbf" not in name)
     assert comparison.finish()[0] == approx(both(name)[1](X, Y), abs=1e-11)
 
 
 def test_held_samples_have_a_limit(monkeypatch):
-    monkeypatch.setattr(_comparison, "MAX_HELD_BYTES", 100)
+    monkeypatch.setattr(batching, "MOST_HELD_BYTES", 100)
     X, Y = pair()
-    comparison = _comparison.Comparison(_comparison.Method(kernel="rbf"), "XY").add([X], [Y])
+    comparison = comparison_of("cka", kernel="rbf")
+    comparison.add(batch_of(X, Y))
     with pytest.raises(InputError, match="fewer samples"):
-        comparison.add([X], [Y])
+        comparison.add(batch_of(X, Y))
 
 
 def test_many_blocks_of_rows():

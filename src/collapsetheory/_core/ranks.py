@@ -133,7 +133,7 @@ def as_rows(name: str, block: Block, spatial: Spatial | None, channel_axis: int 
             "'flatten', 'pool' (mean over positions), 'first' (the first token) or, in a measure "
             "without labels, 'positions' (each one a sample)"
         )
-    positions = by_position(name, block, channel_axis)
+    positions = _by_position(name, block, channel_axis)
     if spatial == "first":
         return positions[:, 0]
     if spatial == "pool":
@@ -141,7 +141,7 @@ def as_rows(name: str, block: Block, spatial: Spatial | None, channel_axis: int 
     return positions.reshape((-1, positions.shape[2]))
 
 
-def by_position(name: str, block: Block, channel_axis: int | None) -> Block:
+def _by_position(name: str, block: Block, channel_axis: int | None) -> Block:
     """Lay maps or sequences out as samples × positions × features."""
     shape = tuple(block.shape)
     if (channel_axis or _evident_channel_axis(name, shape)) == 1:

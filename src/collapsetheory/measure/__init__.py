@@ -1,53 +1,59 @@
-"""Collapse, rank and similarity of features, with samples in rows. Arrays need no torch."""
+"""Collapse, rank and similarity of features, with samples in rows. Arrays need no torch.
 
-from collapsetheory._core.ranks import schatten_norm
-from collapsetheory.measure._cca import Canonical
-from collapsetheory.measure._closest import Closest
-from collapsetheory.measure._collapse import (
-    cdnv,
-    class_means,
-    closest_solution,
-    collapse,
-    condition_number,
-    effective_rank,
-    etf_distance,
-    frame_distance,
-    nc1,
-    nc3,
-    nc4,
-)
-from collapsetheory.measure._input import (
-    IGNORED_LABEL,
-    UndefinedError,
-    UndefinedWarning,
-    classes_of,
-)
-from collapsetheory.measure._models.calls import (
-    checkpoint_similarity,
-    model_collapse,
-    model_similarity,
-)
-from collapsetheory.measure._results import Collapse, LayerCollapse, Similarity
-from collapsetheory.measure._similarity import (
+Each measure is one file, which enters it in `COLLAPSE_MEASURES` or `SIMILARITY_MEASURES`. The line
+here that imports its function is all that registers it.
+"""
+
+from collapsetheory.measure._collapse.arrays import class_means, collapse
+from collapsetheory.measure._collapse.known import Closest
+from collapsetheory.measure._collapse.means.closest import closest_solution
+from collapsetheory.measure._collapse.means.condition_number import condition_number
+from collapsetheory.measure._collapse.means.effective_rank import effective_rank
+from collapsetheory.measure._collapse.means.etf_distance import etf_distance
+from collapsetheory.measure._collapse.means.frame_distance import frame_distance
+from collapsetheory.measure._collapse.means.rank import rank
+from collapsetheory.measure._collapse.means.schatten_norm import schatten_norm
+from collapsetheory.measure._collapse.registry import COLLAPSE_MEASURES, CollapseMeasure
+from collapsetheory.measure._collapse.result import Collapse, LayerCollapse
+from collapsetheory.measure._collapse.torch_models import model_collapse
+from collapsetheory.measure._collapse.variability.cdnv import cdnv
+from collapsetheory.measure._collapse.variability.nc1 import nc1
+from collapsetheory.measure._collapse.variability.nc1_pinv import nc1_pinv
+from collapsetheory.measure._collapse.weights.nc3 import nc3
+from collapsetheory.measure._collapse.weights.nc4 import nc4
+from collapsetheory.measure._collapse.weights.ncc_accuracy import ncc_accuracy
+from collapsetheory.measure._collapse.weights.row_alignment import row_alignment
+from collapsetheory.measure._input import IGNORED_LABEL, classes_of
+from collapsetheory.measure._registry import MeasureKind, MeasureScale
+from collapsetheory.measure._similarity.arrays import similarity
+from collapsetheory.measure._similarity.canonical import Canonical
+from collapsetheory.measure._similarity.measures.cca import canonical_correlations, cca
+from collapsetheory.measure._similarity.measures.cka import cka
+from collapsetheory.measure._similarity.measures.pwcca import pwcca
+from collapsetheory.measure._similarity.measures.svcca import svcca
+from collapsetheory.measure._similarity.registry import (
     SIMILARITY_MEASURES,
     Option,
-    canonical_correlations,
-    cca,
-    cka,
-    pwcca,
-    similarity,
-    svcca,
+    SimilarityMeasure,
 )
+from collapsetheory.measure._similarity.result import Similarity
+from collapsetheory.measure._similarity.torch_models import checkpoint_similarity, model_similarity
+from collapsetheory.measure._undefined import UndefinedError, UndefinedWarning
 
 __all__ = [
+    "COLLAPSE_MEASURES",
     "IGNORED_LABEL",
     "SIMILARITY_MEASURES",
     "Canonical",
     "Closest",
     "Collapse",
+    "CollapseMeasure",
     "LayerCollapse",
+    "MeasureKind",
+    "MeasureScale",
     "Option",
     "Similarity",
+    "SimilarityMeasure",
     "UndefinedError",
     "UndefinedWarning",
     "canonical_correlations",
@@ -66,9 +72,13 @@ __all__ = [
     "model_collapse",
     "model_similarity",
     "nc1",
+    "nc1_pinv",
     "nc3",
     "nc4",
+    "ncc_accuracy",
     "pwcca",
+    "rank",
+    "row_alignment",
     "schatten_norm",
     "similarity",
     "svcca",

@@ -9,7 +9,7 @@ from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
 from collapsetheory import InputError, measure
-from collapsetheory.measure import _comparison
+from collapsetheory.measure._similarity import comparison
 
 from .. import definitions
 from .common import LABELS, WHOLE, X, mlp, outputs, seeded
@@ -173,7 +173,7 @@ def test_the_model_is_left_as_it_was(call, fails):
     [measure.model_collapse, lambda model, data: measure.model_similarity(model, model, data)],
 )
 def test_memory_does_not_grow_with_the_data(call, monkeypatch):
-    monkeypatch.setattr(_comparison, "HELD_BYTES", 0)
+    monkeypatch.setattr(comparison, "HELD_BYTES", 0)
     model, batch = nn.Sequential(nn.Tanh()), (X.repeat(30, 4), LABELS.repeat(30))
     # tracemalloc sees numpy's memory and not torch's, so the features are made numpy's
     monkeypatch.setattr(torch.Tensor, "numpy", lambda x, force: np.from_dlpack(x).copy())

@@ -1,4 +1,4 @@
-"""Reading the layers of torch models. Only `calls` may be imported without torch.
+"""Reading the layers of torch models. Every module here needs torch.
 
 `reader` turns a batch into one matrix for each layer. It draws on the other modules:
 

@@ -1,0 +1,25 @@
+"""Distances between matrices that ignore their scale. Norms are Frobenius."""
+
+import math
+
+import numpy as np
+
+from collapsetheory._core.rounding import Matrix
+from collapsetheory.measure._collapse.classes import Means
+
+
+def direction_distance(first: Matrix, second: Matrix) -> float:
+    """‖A/‖A‖ − B/‖B‖‖ for two matrices of one shape, neither of them zero."""
+    return float(np.linalg.norm(first / np.linalg.norm(first) - second / np.linalg.norm(second)))
+
+
+def projection_distance(M: Means, rank: int) -> float:
+    """The `direction_distance` from MMᵀ to a projection whose range holds the columns of M.
+
+    M must have no more columns than the projection's `rank`. MᵀM has the eigenvalues of MMᵀ, so
+    nothing is classes × classes. In each further dimension of the range, MMᵀ is zero.
+    """
+    width = M.shape[1]
+    gram = M.T @ M
+    within_span = np.linalg.norm(gram / np.linalg.norm(gram) - np.eye(width) / math.sqrt(rank))
+    return math.hypot(within_span, math.sqrt((rank - width) / rank))

@@ -1,0 +1,146 @@
+"""The result of `collapse` and `model_collapse`: measures by layer, as tables and plots."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+
+from collapsetheory._core.arrays import FloatArray, IntArray
+from collapsetheory._core.checks import choice
+from collapsetheory._core.tables import render_table
+from collapsetheory.measure._collapse.classes import Means
+from collapsetheory.measure._collapse.registry import COLLAPSE_MEASURES, CollapsePanel, Value
+from collapsetheory.measure._input import LabelVector, Spatial
+from collapsetheory.measure._summary import summary
+from collapsetheory.measure._undefined import UNDEFINED
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_WIDTH = "width"  # the one column that is not a measure
+
+
+@dataclass(frozen=True, eq=False)
+class LayerCollapse:
+    """The measures of one layer.
+
+    Each of `COLLAPSE_MEASURES` is an attribute, as in ``layer.nc1``, and is described by the
+    function of its name. One that does not apply, or is undefined, is None.
+
+    Attributes:
+        width: The number of features.
+        means: The class means, classes × features.
+        singular_values: The K singular values of the uncentred means, zeros included.
+        values: The measures that have a value, by name.
+        undefined: For each undefined measure, the reason.
+    """
+
+    width: int
+    means: Means = field(repr=False)
+    singular_values: Annotated[FloatArray, "class"] = field(repr=False)
+    values: Mapping[str, Value] = field(default_factory=dict)
+    undefined: Mapping[str, str] = field(default_factory=dict)
+
+    def __getattr__(self, name: str) -> Any:  # each measure has a type of its own
+        if name not in COLLAPSE_MEASURES:
+            raise AttributeError(
+                f"a layer has no attribute or measure {name!r}", name=name, obj=self
+            )
+        return self.values.get(name)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *COLLAPSE_MEASURES]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Collapse:
+    """Collapse by layer: ``result["fc1"].nc1``. Iterating gives the layers' names.
+
+    Attributes:
+        layers: The measures of each layer.
+        classes: The labels present, sorted. This is the order of the class means.
+        counts: The number of samples in each class.
+        p: The exponent of the Schatten norm.
+        spatial: How features with more than two axes were reduced.
+    """
+
+    layers: Mapping[str, LayerCollapse]
+    classes: LabelVector
+    counts: Annotated[IntArray, "class"]
+    p: float
+    spatial: Spatial | None
+
+    def __getitem__(self, layer: str) -> LayerCollapse:
+        return self.layers[choice("the layer", layer, self.layers)]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.layers)
+
+    @property
+    def undefined(self) -> tuple[str, ...]:
+        """Why any measure is undefined."""
+        reasons = (reason for layer in self.layers.values() for reason in layer.undefined.values())
+        return tuple(dict.fromkeys(reasons))
+
+    def records(self, measures: Sequence[str] | None = None) -> list[dict[str, Value | None]]:
+        """One dictionary for each layer, as ``pandas.DataFrame`` and ``json`` take them."""
+        columns = self._columns(measures)
+        return [
+            {"layer": name} | {column: getattr(layer, column) for column in columns}
+            for name, layer in self.layers.items()
+        ]
+
+    def cells(self, measures: Sequence[str] | None = None) -> list[list[Value]]:
+        """A header, then a row for each layer. A measure that does not apply is left blank."""
+        columns = self._columns(measures)
+        cells: list[list[Value]] = [["layer", *columns]]
+        for name, layer in self.layers.items():
+            cells.append([name, *(_cell(layer, column) for column in columns)])
+        return cells
+
+    def table(self, measures: Sequence[str] | None = None, *, style: str = "simple") -> str:
+        """The measures as text, in a style of tabulate's such as "github" or "latex_booktabs"."""
+        header, *rows = self.cells(measures)
+        return render_table(header, rows, style=style, float_format=".4g")
+
+    def plot(self) -> "Figure":
+        """Draw within-class variability, the geometry of the means and their spectra."""
+        from collapsetheory.measure._collapse.drawing import draw_collapse  # loads matplotlib
+
+        layers = self.layers.values()
+        panels: dict[CollapsePanel, dict[str, FloatArray]] = {}
+        for name, measure in COLLAPSE_MEASURES.items():
+            if measure.panel is not None and self._applies(name):
+                line = np.array([layer.values.get(name, np.nan) for layer in layers], dtype=float)
+                panels.setdefault(measure.panel, {})[measure.label] = line
+        spectra = np.array([layer.singular_values for layer in layers])
+        return draw_collapse(list(self.layers), panels, spectra)
+
+    def __repr__(self) -> str:
+        title = (
+            f"{self.counts.sum():,} samples in {len(self.classes):,} classes, Schatten p={self.p:g}"
+        )
+        present = [name for name in COLLAPSE_MEASURES if self._applies(name)]
+        of_means = [name for name in present if COLLAPSE_MEASURES[name].of_means]
+        others = [name for name in present if name not in of_means]
+        tables = f"{self.table([_WIDTH, *others])}\n\n{self.table(of_means)}"
+        return summary(title, self.spatial, tables, self.undefined)
+
+    def _applies(self, measure: str) -> bool:
+        layers = self.layers.values()
+        return any(measure in layer.values or measure in layer.undefined for layer in layers)
+
+    def _columns(self, measures: Sequence[str] | None) -> list[str]:
+        """The columns that were asked for, or else all that some layer has."""
+        if measures is None:
+            return [_WIDTH, *filter(self._applies, COLLAPSE_MEASURES)]
+        names = [measures] if isinstance(measures, str) else measures
+        chosen = [choice("a measure", name, [_WIDTH, *COLLAPSE_MEASURES]) for name in names]
+        return list(dict.fromkeys(chosen))
+
+
+def _cell(layer: LayerCollapse, column: str) -> Value:
+    if column == _WIDTH:
+        return layer.width
+    return UNDEFINED if column in layer.undefined else layer.values.get(column, "")

@@ -1,0 +1,1 @@
+"""Measures of how tightly the samples of a class gather about its mean."""

@@ -1,0 +1,42 @@
+"""Users' arrays, tensors and labels in; validated matrices out. Samples are rows."""
+
+from collapsetheory._core.ranks import Spatial
+from collapsetheory.measure._input.features import (
+    FeatureMatrix,
+    LayerFeatures,
+    Layers,
+    layer_name,
+    matrix,
+    named_layers,
+    read_features,
+    same_samples,
+)
+from collapsetheory.measure._input.labels import (
+    IGNORED_LABEL,
+    Labels,
+    LabelVector,
+    classes_of,
+    has_class,
+    label_vector,
+)
+from collapsetheory.measure._input.layout import ChannelAxes, Layout
+
+__all__ = [
+    "IGNORED_LABEL",
+    "ChannelAxes",
+    "FeatureMatrix",
+    "LabelVector",
+    "Labels",
+    "LayerFeatures",
+    "Layers",
+    "Layout",
+    "Spatial",
+    "classes_of",
+    "has_class",
+    "label_vector",
+    "layer_name",
+    "matrix",
+    "named_layers",
+    "read_features",
+    "same_samples",
+]

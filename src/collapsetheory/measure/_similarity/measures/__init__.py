@@ -1,0 +1,1 @@
+"""The similarity measures, one a file."""
