@@ -1,29 +1,41 @@
-"""The multi-view model of Allen-Zhu and Li (arXiv 2012.09816): its data, learners and rates."""
+"""The multi-view model of Allen-Zhu and Li (arXiv 2012.09816): its data, learners and rates.
+
+Each class has two features, its views, and some samples show only one. A network that is trained
+on labels learns one view a class, as if by a coin. That lottery predicts the test errors of one
+model, of an ensemble, of its students and of self-distillation.
+
+A `Setting` holds every parameter. `draw` makes data, `train`, `distill` and `self_distill` make
+`Networks`, and `evaluate` tests them. `run_experiment` does all of that and returns a `Result`.
+"""
+
+# ruff: noqa: E402
 
 from collapsetheory._core.errors import require
 
 require("torch", "torch")
 
-from collapsetheory.multiview._contrasts import gaussian_errors, random_feature_errors  # noqa: E402
-from collapsetheory.multiview._distribution import Samples, draw  # noqa: E402
-from collapsetheory.multiview._evaluation import Errors, evaluate  # noqa: E402
-from collapsetheory.multiview._experiment import run_experiment  # noqa: E402
-from collapsetheory.multiview._learners import (  # noqa: E402
-    descend_on,
-    distill,
-    self_distill,
-    soft_labels,
-    train,
-)
-from collapsetheory.multiview._networks import Networks, initialise  # noqa: E402
-from collapsetheory.multiview._patches import Patches, PatchNetwork, patches  # noqa: E402
-from collapsetheory.multiview._predictions import implied_rate, lottery_rate  # noqa: E402
-from collapsetheory.multiview._result import Measurement, Result, rate_interval  # noqa: E402
-from collapsetheory.multiview._setting import Setting  # noqa: E402
-from collapsetheory.multiview._table import smoothed_relu  # noqa: E402
+from collapsetheory.multiview._lottery import implied_rate, lottery_rate
+from collapsetheory.multiview._setting import Setting
+from collapsetheory.multiview.contrasts._gaussian import gaussian_errors
+from collapsetheory.multiview.contrasts._random_features import random_feature_errors
+from collapsetheory.multiview.data._patches import Patches, patches
+from collapsetheory.multiview.data._samples import Samples, draw
+from collapsetheory.multiview.experiment._evaluation import Errors, evaluate
+from collapsetheory.multiview.experiment._intervals import rate_interval
+from collapsetheory.multiview.experiment._measurement import Measurement
+from collapsetheory.multiview.experiment._result import Result
+from collapsetheory.multiview.experiment._run import run_experiment
+from collapsetheory.multiview.experiment._summary import LearnerSummary, Summary
+from collapsetheory.multiview.model._activation import smoothed_relu
+from collapsetheory.multiview.model._initialisation import initialise
+from collapsetheory.multiview.model._networks import Networks
+from collapsetheory.multiview.model._patch_network import PatchNetwork
+from collapsetheory.multiview.training._learners import descend_on, distill, self_distill, train
+from collapsetheory.multiview.training._soft_labels import soft_labels
 
 __all__ = [
     "Errors",
+    "LearnerSummary",
     "Measurement",
     "Networks",
     "PatchNetwork",
@@ -31,6 +43,7 @@ __all__ = [
     "Result",
     "Samples",
     "Setting",
+    "Summary",
     "descend_on",
     "distill",
     "draw",

@@ -1,32 +1,25 @@
-"""Every parameter of the multi-view model, and the presets."""
+"""Every parameter of the multi-view model, its limits, and the presets."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import partial
+from typing import Any, Literal, Self, TypeAlias
 
-from collapsetheory._core.checks import choice, number, positive, whole
+import numpy as np
+
+from collapsetheory._core.checks import choice, number, positive, shown, whole
 from collapsetheory._core.errors import InputError
 
-MAX_WEIGHTS = 10**9  # in the networks of one data seed; the presets have under 5 * 10**7
-PRESETS: dict[str, dict[str, Any]] = {"quick": {}, "full": {"data_seeds": 12, "pairs": 20}}
+Preset: TypeAlias = Literal["quick", "full"]
 
-_WHOLE = {  # the least and the most
-    "classes": (2, 1000),
-    "train_samples": (1, 10**6),
-    "view_patches": (1, 10**4),
-    "neurons": (1, 10**5),
-    "steps": (0, 10**8),
-    "extra_steps": (0, 10**8),
-    "distill_steps": (0, 10**8),
-    "self_distill_steps": (0, 10**8),
-    "data_seeds": (1, 10**4),
-    "members": (2, 10**4),
-    "students": (1, 10**4),
-    "pairs": (1, 10**4),
-    "single_view_tests": (1, 10**10),
-    "multi_view_tests": (1, 10**10),
-}
-_POSITIVE = ("mu", "threshold", "init_scale", "lr", "teacher_scale", "cap", "beta", "push_lr")
-_STRENGTHS = ("view_strengths", "foreign_strengths", "faded_strengths", "faint_strengths")
+VIEWS = 2  # the features that each class owns
+
+_FLOAT32_MAX = float(np.finfo(np.float32).max)  # experiments run in single precision
+_MOST_STRENGTHS = 32  # of one kind, so that all four kinds can be numbered in an int8
+_MOST_STEPS = 10**8
+_MOST_MODELS = 10**4
+_MOST_TESTS = 10**10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,39 +98,73 @@ class Setting:
     multi_view_tests: int = 500_000
 
     def __post_init__(self) -> None:
-        checked: dict[str, Any] = {
-            **{name: whole(name, getattr(self, name), *span) for name, span in _WHOLE.items()},
-            **{name: positive(name, getattr(self, name)) for name in _POSITIVE},
-            **{name: _strengths(name, getattr(self, name)) for name in _STRENGTHS},
-            "noise_norm": number("noise_norm", self.noise_norm, 0),
-            "power": number("power", self.power, 2, 16),
-        }
-        checked["foreign"] = number("foreign", self.foreign, 0, checked["classes"])
-        number("mu", self.mu, 0, 1)
-        for name, value in checked.items():
-            object.__setattr__(self, name, value)
+        for field in fields(Setting):
+            checked = _CHECKS[field.name](field.name, getattr(self, field.name))
+            object.__setattr__(self, field.name, checked)
+        number("foreign", self.foreign, 0, self.classes)  # s/k is a probability
 
     @classmethod
-    def preset(cls, name: str = "quick", /, **changes: Any) -> "Setting":
-        """Return the preset ``quick`` or ``full``, with any fields changed."""
-        base = cls(**PRESETS[choice("preset", name, PRESETS)])
-        for field in changes:
-            choice("a parameter's name", field, vars(base))
+    def preset(cls, name: Preset = "quick", /, **changes: Any) -> Self:
+        """Return the preset ``quick`` or ``full``, with any fields changed.
+
+        Examples:
+            >>> Setting.preset("quick").data_seeds, Setting.preset("full").data_seeds
+            (1, 12)
+        """
+        presets = {"quick": cls(), "full": cls(data_seeds=12, pairs=20)}
+        base = presets[choice("preset", name, presets)]
+        for changed in changes:
+            choice("a parameter's name", changed, [field.name for field in fields(cls)])
         return replace(base, **changes)
 
+    @property
+    def feature_count(self) -> int:
+        """2k: the views of all classes together."""
+        return VIEWS * self.classes
 
-def weight_count(setting: Setting, models: int, samples: int) -> int:
-    """Return the number of weights in `models` networks, and refuse too many."""
-    count = models * setting.classes * setting.neurons * (2 * setting.classes + samples)
-    if count > MAX_WEIGHTS:
+
+def _above_zero(name: str, value: object, most: float = _FLOAT32_MAX) -> float:
+    return number(name, positive(name, value), 0, most)
+
+
+def _strengths(name: str, values: object) -> tuple[float, ...]:
+    if not isinstance(values, tuple | list) or not 1 <= len(values) <= _MOST_STRENGTHS:
         raise InputError(
-            f"models × classes × neurons × (2 classes + samples) must be at most {MAX_WEIGHTS:,}, "
-            f"got {count:,}; use fewer models, neurons or samples at a time"
+            f"{name} must be a list of 1 to {_MOST_STRENGTHS} numbers, such as [0.5], "
+            f"got {shown(values)}"
         )
-    return count
-
-
-def _strengths(name: str, values: Any) -> tuple[float, ...]:
-    if not isinstance(values, tuple | list) or not 1 <= len(values) <= 32:
-        raise InputError(f"{name} must be a list of 1 to 32 numbers, such as [0.5], got {values!r}")
     return tuple(number(f"each of {name}", value, 0) for value in values)
+
+
+# For each field, what checks it and returns it in its plain type.
+_CHECKS: dict[str, Callable[[str, object], object]] = {
+    "classes": partial(whole, least=2, most=1000),
+    "mu": partial(_above_zero, most=1),
+    "foreign": partial(number, least=0),
+    "train_samples": partial(whole, most=10**6),
+    "view_patches": partial(whole, most=10**4),
+    "view_strengths": _strengths,
+    "foreign_strengths": _strengths,
+    "faded_strengths": _strengths,
+    "faint_strengths": _strengths,
+    "noise_norm": partial(number, least=0, most=math.sqrt(_FLOAT32_MAX)),  # a step squares it
+    "neurons": partial(whole, most=10**5),
+    "power": partial(number, least=2, most=16),
+    "threshold": _above_zero,
+    "init_scale": _above_zero,
+    "lr": _above_zero,
+    "steps": partial(whole, least=0, most=_MOST_STEPS),
+    "extra_steps": partial(whole, least=0, most=_MOST_STEPS),
+    "teacher_scale": _above_zero,
+    "cap": _above_zero,
+    "beta": _above_zero,
+    "push_lr": _above_zero,
+    "distill_steps": partial(whole, least=0, most=_MOST_STEPS),
+    "self_distill_steps": partial(whole, least=0, most=_MOST_STEPS),
+    "data_seeds": partial(whole, most=10**4),
+    "members": partial(whole, least=2, most=_MOST_MODELS),
+    "students": partial(whole, most=_MOST_MODELS),
+    "pairs": partial(whole, most=_MOST_MODELS),
+    "single_view_tests": partial(whole, most=_MOST_TESTS),
+    "multi_view_tests": partial(whole, most=_MOST_TESTS),
+}

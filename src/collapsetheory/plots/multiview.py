@@ -1,62 +1,94 @@
 """Figures of a multi-view experiment."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from collapsetheory._core.arrays import BoolArray, FloatArray, IntArray
 from collapsetheory._core.figures import COLOURS, new_figure
-from collapsetheory.multiview import Result, lottery_rate, rate_interval
+from collapsetheory.multiview import Result, Setting, lottery_rate, rate_interval
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
+__all__ = ["approach_to_limit", "ensemble_size", "learned_views"]
 
-_VIEWS = {"neither": "#000000", "first view": COLOURS[0], "second": COLOURS[4], "both": "#CDEBDD"}
+Position = TypeVar("Position", int, float)
+
+_BLUE, _VERMILION, _GREEN, _PURPLE, _ORANGE, _SKY_BLUE, _BLACK = COLOURS
+# In the order of the codes of `_view_codes`.
+_VIEW_COLOURS = {"neither": _BLACK, "first view": _BLUE, "second": _ORANGE, "both": "#CDEBDD"}
+_NARROWEST_PANEL = 3  # in columns, to leave room for its title
+
+_MARKER_SIZE = 4
+_LOTTERY_LABEL = "lottery, at this size"
+_ERROR_TICKS = (0, 0.01, 0.03, 0.1, 0.25, 0.5)
+_LINEAR_BELOW = 0.01  # so that an error of 0 has a place on a logarithmic axis
+# These learners stand a little to the right of the ensemble whose views they should have.
+_SELF_DISTILLED_POSITION = 2.2
+_STUDENT_SHIFT = 0.4
+
+# Errors come a view at a time, so their spread is known only if several models miss one.
 _ENOUGH_MISSES = 5
-_NO_BAR = f"no interval: under {_ENOUGH_MISSES} miss a view"
+_NO_INTERVAL_LABEL = f"no interval: under {_ENOUGH_MISSES} miss a view"
+
+
+@dataclass(frozen=True)
+class _Series:
+    """How one kind of learner is drawn."""
+
+    label: str
+    colour: str
+    marker: str
+
+
+_SINGLE_MODELS = _Series("single models", _BLUE, "o")
+_ENSEMBLES = _Series("ensembles", _BLUE, "o")
+_SELF_DISTILLED = _Series("self-distilled", _GREEN, "s")
+_STUDENTS = _Series("distilled", _PURPLE, "D")
 
 
 def learned_views(result: Result) -> Figure:
     """Draw which views of each class every model learned, on the first data seed."""
-    views = {name: m.learned_views[0] @ [1, 2] for name, m in result.learners.items()}
-    figure = new_figure(9, 3.8)
-    widths = [max(len(codes), 3) for codes in views.values()]
-    panels = figure.subplots(1, len(views), sharey=True, width_ratios=widths)
-    colours = ListedColormap(list(_VIEWS.values()))
-    for axes, (name, codes) in zip(panels, views.items(), strict=True):
-        edges = (np.arange(size + 1) - 0.5 for size in codes.shape)
-        axes.pcolormesh(*edges, codes.T, cmap=colours, vmin=0, vmax=3, edgecolor="w", linewidth=0.4)
+    codes_by_learner = {
+        name: _view_codes(measured.learned_views[0]) for name, measured in result.learners.items()
+    }
+    figure = new_figure(width=9, height=3.8)
+    widths = [max(len(codes), _NARROWEST_PANEL) for codes in codes_by_learner.values()]
+    panels = figure.subplots(1, len(widths), sharey=True, width_ratios=widths)
+    for axes, (name, codes) in zip(panels, codes_by_learner.items(), strict=True):
+        _draw_view_codes(axes, codes)
         axes.set_title(name.replace("_", "-"), fontsize="medium")
-        axes.set_xticks([])
     panels[0].set(xlabel="models", ylabel="class")
     panels[0].yaxis.set_major_locator(MaxNLocator(integer=True))
     panels[-1].set_xlabel("models, each taught by one other")
-    handles = [Patch(color=colour, label=label) for label, colour in _VIEWS.items()]
-    figure.legend(handles=handles, loc="outside lower center", ncols=4, frameon=False)
+    handles = [Patch(color=colour, label=label) for label, colour in _VIEW_COLOURS.items()]
+    figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), frameon=False)
     return figure
 
 
 def ensemble_size(result: Result) -> Figure:
     """Draw the single-view error against the ensemble's size, beside the lottery's rate."""
-    figure = new_figure(5.5, 3.6)
-    axes = figure.subplots()
-    sizes = range(1, result.setting.members + 1)
-    rates = [lottery_rate(size, result.setting) for size in sizes]
-    axes.plot(sizes, rates, color=COLOURS[1], label="lottery, at this size")
-    _points(axes, result.by_ensemble_size, result, "ensembles")
-    selves = {2.2: result.learners["self_distilled"].single_view_error}
-    _points(axes, selves, result, "self-distilled", COLOURS[2], "s")
-    students = {sizes[-1] + 0.4: result.learners["distilled"].single_view_error}
-    _points(axes, students, result, "distilled", COLOURS[3], "D")
-    axes.set_yscale("symlog", linthresh=0.01, linscale=0.6)
-    axes.set_yticks([0, 0.01, 0.03, 0.1, 0.25, 0.5], ["0", "0.01", "0.03", "0.1", "0.25", "0.5"])
-    axes.set(xlabel="members", ylabel="single-view error (linear below 0.01)", ylim=(-0.001, 1))
+    setting = result.setting
+    figure, axes = _new_curve()
+    sizes = range(1, setting.members + 1)
+    rates = [lottery_rate(size, setting) for size in sizes]
+    axes.plot(sizes, rates, color=_VERMILION, label=_LOTTERY_LABEL)
+
+    self_distilled = result.learners["self_distilled"].single_view_error
+    students = result.learners["distilled"].single_view_error
+    _draw_errors(axes, _ENSEMBLES, result.by_ensemble_size, setting)
+    _draw_errors(axes, _SELF_DISTILLED, {_SELF_DISTILLED_POSITION: self_distilled}, setting)
+    _draw_errors(axes, _STUDENTS, {setting.members + _STUDENT_SHIFT: students}, setting)
+
+    axes.set_yscale("symlog", linthresh=_LINEAR_BELOW, linscale=0.6)
+    axes.set_yticks(_ERROR_TICKS, [f"{tick:g}" for tick in _ERROR_TICKS])
+    axes.set_ylim(-_LINEAR_BELOW / 10, 1)
+    axes.set(xlabel="members", ylabel=f"single-view error (linear below {_LINEAR_BELOW})")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend(frameon=False)
     return figure
@@ -64,37 +96,73 @@ def ensemble_size(result: Result) -> Figure:
 
 def approach_to_limit(result: Result) -> Figure:
     """Draw one model's single-view error as the initial weights shrink."""
-    figure = new_figure(5.5, 3.6)
-    axes = figure.subplots()
-    axes.axhline(lottery_rate(), color=COLOURS[6], linestyle=":", label="limit")
-    axes.axhline(lottery_rate(1, result.setting), color=COLOURS[1], label="lottery, at this size")
-    _points(axes, result.by_init_scale, result, "single models")
+    figure, axes = _new_curve()
+    axes.axhline(lottery_rate(), color=_BLACK, linestyle=":", label="limit")
+    axes.axhline(lottery_rate(1, result.setting), color=_VERMILION, label=_LOTTERY_LABEL)
+    _draw_errors(axes, _SINGLE_MODELS, result.by_init_scale, result.setting)
+
+    scales = list(result.by_init_scale)
     axes.set(xscale="log", xlabel="initial scale σ₀", ylabel="single-view error")
-    axes.set_xticks(list(result.by_init_scale), [f"{scale:.3g}" for scale in result.by_init_scale])
+    axes.set_xticks(scales, [f"{scale:.3g}" for scale in scales])
     axes.minorticks_off()
     axes.invert_xaxis()
     axes.legend(frameon=False, loc="lower right")
     return figure
 
 
-def _points(
+def _view_codes(
+    learned: Annotated[BoolArray, "model", "class", "view"],
+) -> Annotated[IntArray, "model", "class"]:
+    """Return 0 for neither view, 1 for the first alone, 2 for the second alone and 3 for both."""
+    return np.where(learned[..., 0], 1, 0) + np.where(learned[..., 1], 2, 0)
+
+
+def _draw_view_codes(axes: Axes, codes: Annotated[IntArray, "model", "class"]) -> None:
+    """Draw a column for each model, with a cell for each class."""
+    models, classes = codes.shape
+    axes.pcolormesh(
+        np.arange(models + 1) - 0.5,
+        np.arange(classes + 1) - 0.5,
+        codes.T,
+        cmap=ListedColormap(list(_VIEW_COLOURS.values())),
+        vmin=0,
+        vmax=len(_VIEW_COLOURS) - 1,
+        edgecolor="white",
+        linewidth=0.4,
+    )
+    axes.set_xticks([])
+
+
+def _new_curve() -> tuple[Figure, Axes]:
+    figure = new_figure(width=5.5, height=3.6)
+    return figure, figure.subplots()
+
+
+def _draw_errors(
     axes: Axes,
-    errors: Mapping[Any, np.ndarray],
-    result: Result,
-    label: str,
-    colour: str = COLOURS[0],
-    marker: str = "o",
+    series: _Series,
+    errors_at: Mapping[Position, Annotated[FloatArray, "data seed", "model"]],
+    setting: Setting,
 ) -> None:
-    """Errors come a view at a time, so their spread is known only if several models miss one."""
-    half_a_view = 0.25 / result.setting.classes
-    style: dict[str, Any] = {"marker": marker, "color": colour, "markersize": 4, "linestyle": ""}
-    axes.plot([], [], label=label, **style)
-    for x, values in errors.items():
-        mean = values.mean()
-        if np.count_nonzero(values > half_a_view) >= _ENOUGH_MISSES:
-            low, high = rate_interval(values, result.setting.single_view_tests)
-            axes.errorbar(x, mean, [[mean - low], [high - mean]], **style)
+    """Draw the mean error at each position: with its interval, or hollow where that is unknown."""
+    error_of_one_view = lottery_rate() / setting.classes
+    axes.plot([], [], series.marker, color=series.colour, ms=_MARKER_SIZE, label=series.label)
+    for position, errors in errors_at.items():
+        mean = float(errors.mean())
+        if np.count_nonzero(errors > error_of_one_view / 2) >= _ENOUGH_MISSES:
+            low, high = rate_interval(errors, setting.single_view_tests)
+            bar = [[mean - low], [high - mean]]
+            axes.errorbar(
+                position, mean, bar, fmt=series.marker, color=series.colour, ms=_MARKER_SIZE
+            )
         else:
-            axes.plot(x, mean, markerfacecolor="white", **style)
-            if _NO_BAR not in axes.get_legend_handles_labels()[1]:
-                axes.plot([], [], "o", color="grey", mfc="white", markersize=4, label=_NO_BAR)
+            axes.plot(
+                position, mean, series.marker, color=series.colour, ms=_MARKER_SIZE, mfc="white"
+            )
+            _explain_hollow_markers(axes)
+
+
+def _explain_hollow_markers(axes: Axes) -> None:
+    _, labels = axes.get_legend_handles_labels()
+    if _NO_INTERVAL_LABEL not in labels:
+        axes.plot([], [], "o", color="grey", ms=_MARKER_SIZE, mfc="white", label=_NO_INTERVAL_LABEL)

@@ -27,9 +27,7 @@ from collapsetheory.cli.options import (
 
 # torch and matplotlib load only once there is work for them, so that --help is quick.
 if TYPE_CHECKING:
-    from collapsetheory._core.archive import Content as LearnerSummary
-    from collapsetheory._core.archive import Content as Summary
-    from collapsetheory.multiview import Result, Setting
+    from collapsetheory.multiview import LearnerSummary, Result, Setting, Summary
 
 _RESULT = "result.npz"
 _SUMMARY = "summary.json"

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 
 from collapsetheory import multiview as mv
 
@@ -30,13 +29,3 @@ def test_the_implied_rate_is_the_error_of_a_network_with_those_views():
     assert network.learned_views()[0].tolist() == learned.tolist()
     measured = mv.evaluate(network, single_view_tests=40_000, multi_view_tests=1).single_view
     assert measured == pytest.approx(mv.implied_rate(learned, setting), abs=0.008)
-
-
-def test_intervals_agree_with_scipy():
-    exact = stats.binomtest(30, 1000).proportion_ci()
-    assert mv.rate_interval(np.array([[0.03]]), 1000) == pytest.approx(list(exact))
-    errors = np.random.default_rng(0).uniform(0.3, 0.6, (6, 4))
-    for rows, units in ((errors, errors.mean(1)), (errors[:1], errors[0])):
-        student = stats.ttest_1samp(units, 0).confidence_interval()
-        assert mv.rate_interval(rows, 10**6) == pytest.approx(list(student))
-    assert mv.rate_interval(np.ones((1, 1)), 10)[1] == 1

@@ -1,13 +1,15 @@
 """What is measured of one learner, and the checks of measurements that come from a file."""
 
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple, TypeAlias
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from collapsetheory._core.arrays import BoolArray, FloatArray
 from collapsetheory._core.errors import InputError
+from collapsetheory.multiview._setting import VIEWS
 
+Learner: TypeAlias = Literal["single", "ensemble", "distilled", "self_distilled"]
 Rates: TypeAlias = Annotated[FloatArray, "data seed", "model"]
 
 
@@ -37,7 +39,7 @@ def checked_measurement(
     single_view, multi_view, accuracy = (checked_rates(name, each, seeds) for each in unchecked)
     if not single_view.shape == multi_view.shape == accuracy.shape:
         raise InputError(f"the rates of {name} must all be of the same models")
-    shape = (*accuracy.shape, classes, 2)
+    shape = (*accuracy.shape, classes, VIEWS)
     if not isinstance(views, np.ndarray) or views.dtype != bool or views.shape != shape:
         raise InputError(f"the learned views of {name} must be booleans of the shape {shape}")
     return Measurement(single_view, multi_view, accuracy, views)

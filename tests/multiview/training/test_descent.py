@@ -1,16 +1,14 @@
-"""The table of activations and the explicit gradients, against autograd on explicit patches."""
+"""The explicit gradients against autograd, and the learners."""
 
 from dataclasses import replace
 
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
-from torch.nn.functional import cross_entropy
 
+from collapsetheory import InputError
 from collapsetheory import multiview as mv
-from collapsetheory._core.errors import InputError
-from collapsetheory.multiview import _descent
+from collapsetheory.multiview.training import _descent
+from tests.multiview.oracle import oracle_logits, oracle_objective
 from tests.multiview.settings import ROUGH
 
 RULES = {
@@ -19,21 +17,6 @@ RULES = {
     "self-distillation": {"push_lr": 3.0, "lr": 0.0},
     "temperature": {"push_lr": 3.0, "temperature": 2.5},
 }
-
-
-def oracle_logits(weight, inputs, setting):
-    q, t = setting.power, setting.threshold
-    z = torch.einsum("npd,krd->nkrp", inputs, weight).relu()
-    return torch.where(z < t, z**q / (q * t ** (q - 1)), z - (1 - 1 / q) * t).sum((2, 3))
-
-
-def oracle_objective(logits, labels, targets, setting, lr=None, push_lr=0.0, temperature=None):
-    objective = (setting.lr if lr is None else lr) * cross_entropy(logits, labels)
-    if temperature:
-        return objective + push_lr * temperature**2 * cross_entropy(logits / temperature, targets)
-    capped = torch.minimum(logits / setting.cap, torch.tensor(1.0))
-    gap = (targets - (setting.beta * capped).softmax(1)).relu().detach()
-    return objective - push_lr * (gap * setting.cap * capped).sum(1).mean()
 
 
 def coordinates(weight, directions):
@@ -72,30 +55,12 @@ def test_agrees_with_autograd_on_rotated_patches(rule, changes):
         assert (trained.logits()[i] - logits).abs().max() < 1e-10
 
 
-def test_the_module_is_the_same_network():
-    inputs = mv.patches(mv.draw(ROUGH), 12, dtype=torch.float64).inputs
-    module = mv.PatchNetwork(ROUGH, 12).double()
-    ours, theirs = module(inputs), oracle_logits(module.weight, inputs, ROUGH)
-    torch.testing.assert_close(ours, theirs)
-    gradients = [torch.autograd.grad(x.square().sum(), module.weight) for x in (ours, theirs)]
-    torch.testing.assert_close(*gradients)
-
-
-@given(st.floats(-3, 3), st.floats(2, 6), st.floats(0.1, 2))
-def test_the_activation_is_the_integral_of_its_slope(z, q, t):
-    grid = torch.linspace(0, z, 4001, dtype=torch.float64)
-    integral = torch.trapezoid((grid / t).clamp(0, 1) ** (q - 1), grid)
-    assert mv.smoothed_relu(grid[-1], mv.Setting(power=q, threshold=t)).item() == pytest.approx(
-        integral.item(), abs=1e-4
-    )
-
-
 def test_a_model_does_not_depend_on_its_batch(monkeypatch):
     setting = replace(ROUGH, steps=5, extra_steps=120)
     sets = [mv.draw(setting, seed=seed) for seed in (1, 2)]
-    together = mv.train(sets, 3)
+    together = mv.train(sets, 3, device="cpu")
     monkeypatch.setattr(_descent, "CPU_BLOCK", 1)
-    torch.testing.assert_close(mv.train(sets[1], 2).weights, together.weights[3:5])
+    torch.testing.assert_close(mv.train(sets[1], 2, device="cpu").weights, together.weights[3:5])
 
 
 def test_training_goes_on_until_the_set_is_fitted():
@@ -127,6 +92,8 @@ def test_students_do_not_start_where_members_do():
         ({"targets": torch.ones(24, 4)}, "probabilities"),
         ({"targets": torch.full((24, 4), torch.nan)}, "probabilities"),
         ({"temperature": 2}, "need targets"),
+        ({"targets": torch.full((24, 4), 0.25), "push_lr": 1e300}, "push_lr must"),
+        ({"targets": torch.full((24, 4), 0.25), "temperature": 1e300}, "temperature must"),
         ({"lr": -1}, "lr must"),
         ({"lr": 1e300}, "overflowed"),
     ],

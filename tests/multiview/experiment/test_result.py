@@ -12,7 +12,7 @@ from collapsetheory import multiview as mv
 from collapsetheory._core.archive import FileFormat
 from tests.multiview.settings import LEARNERS
 
-SAVED = next(p for p in Path(__file__).parents if p.name == "tests") / "saved/multiview-result.npz"
+SAVED = Path(__file__).parents[2] / "saved/multiview-result.npz"
 FORMAT = FileFormat("multi-view result", 1)
 
 

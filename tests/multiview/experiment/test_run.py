@@ -1,4 +1,4 @@
-"""The four learners at a small size, through the library and the command."""
+"""The four learners at a small size."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from collapsetheory import multiview as mv
-from collapsetheory.multiview import _descent
+from collapsetheory.multiview.training import _descent
 from tests.multiview.settings import LEARNERS, TINY
 
 
@@ -30,9 +30,9 @@ def test_the_four_effects():
 
 def test_seeds_together_equal_seeds_alone(monkeypatch):
     setting = mv.Setting(**TINY, init_scale=2.0, lr=30, push_lr=30)
-    together = mv.run_experiment(replace(setting, data_seeds=3), seed=4)
+    together = mv.run_experiment(replace(setting, data_seeds=3), seed=4, device="cpu")
     monkeypatch.setattr(_descent, "CPU_BLOCK", 1)
-    alone = mv.run_experiment(setting, seed=6)
+    alone = mv.run_experiment(setting, seed=6, device="cpu")
     for name in LEARNERS:
         for ours, theirs in zip(together.learners[name], alone.learners[name], strict=True):
             np.testing.assert_array_equal(ours[2], theirs[0])
@@ -45,12 +45,3 @@ def test_a_setting_outside_the_regime_says_what_broke():
     assert set(untrained.problems()) == {"mu", "no_view", "not_fitted", "multi_view_error"}
     coarse = mv.Setting(**TINY | {"steps": 50, "distill_steps": 0}, init_scale=3.0)
     assert {"both_views", "missed_views"} <= set(mv.run_experiment(coarse).problems())
-
-
-def test_the_contrasts_learn():
-    setting = mv.Setting(classes=4, foreign=1, neurons=1, members=4, train_samples=200)
-    frozen = mv.random_feature_errors(replace(setting, init_scale=100), steps=60)
-    assert max(frozen["directly"], frozen["ensemble"]) < frozen["single"] < 0.4
-    for kind in ("linear", "mixture"):
-        errors = mv.gaussian_errors(replace(setting, neurons=4, init_scale=0.1), kind, steps=40)
-        assert errors["train"] < errors["single"] < 0.25

@@ -1,0 +1,1 @@
+"""The multi-view distribution: samples in the coordinates of the features, or as patches."""

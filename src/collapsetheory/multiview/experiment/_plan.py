@@ -1,0 +1,60 @@
+"""An experiment's plan: its arguments, checked once, and what follows from them."""
+
+from dataclasses import dataclass
+
+import torch
+
+from collapsetheory._core.checks import shown
+from collapsetheory._core.devices import DeviceChoice, choose_device
+from collapsetheory._core.errors import InputError
+from collapsetheory.multiview._random import checked_seed
+from collapsetheory.multiview._setting import Setting
+from collapsetheory.multiview.model._networks import checked_weight_count
+from collapsetheory.multiview.training._descent import block_size
+
+
+@dataclass(frozen=True)
+class ExperimentPlan:
+    """What an experiment will train, and where.
+
+    Attributes:
+        setting: The data, the networks and their numbers.
+        seeds: The data seeds.
+        seeds_at_once: How many of them train as one batch. No figure depends on it.
+        pairs: For each self-distilled model, the member that it starts as and its teacher.
+        device: Where it trains.
+    """
+
+    setting: Setting
+    seeds: list[int]
+    seeds_at_once: int
+    pairs: list[tuple[int, int]]
+    device: torch.device
+
+
+def plan_experiment(setting: Setting, first_seed: int, device: DeviceChoice) -> ExperimentPlan:
+    """Return the plan, or refuse the experiment before any work."""
+    if not isinstance(setting, Setting):
+        raise InputError(f"setting must be such as Setting.preset('quick'), got {shown(setting)}")
+    first_seed = checked_seed(first_seed)
+    seeds = [checked_seed(first_seed + offset) for offset in range(setting.data_seeds)]
+    pairs = _pairs(setting.members, setting.pairs)
+    device = choose_device(device)
+    largest_batch = max(setting.members, setting.students, setting.pairs)
+    weights_of_a_seed = checked_weight_count(setting, largest_batch, setting.train_samples)
+    return ExperimentPlan(setting, seeds, block_size(weights_of_a_seed, device), pairs, device)
+
+
+def _pairs(members: int, count: int) -> list[tuple[int, int]]:
+    """Each member learns from the next, then each from the one after that, and so on."""
+    most = members * (members - 1)
+    if count > most:
+        raise InputError(
+            f"{members} members form at most {most} pairs, got pairs={count}; "
+            "lower pairs or raise members"
+        )
+    pairs = []
+    for index in range(count):
+        lap, student = divmod(index, members)
+        pairs.append((student, (student + 1 + lap) % members))
+    return pairs

@@ -1,0 +1,1 @@
+"""The learners, and the one gradient descent that they share."""
