@@ -1,5 +1,6 @@
 """The multi-view training step against autograd on explicit patches, memory, and the command."""
 
+import argparse
 import sys
 import tempfile
 
@@ -9,63 +10,79 @@ from torch.nn.functional import cross_entropy
 
 from collapsetheory import multiview as mv
 
-EVALUATE = """
+MODELS = 16  # that train as one batch
+BATCH_STEPS = 100
+SMALL = mv.Setting(classes=5, foreign=1, neurons=8, train_samples=100, view_patches=4, lr=30)
+EVALUATION = """
 from collapsetheory import multiview as mv
-networks = mv.initialise(mv.draw(mv.Setting(noise_norm=0)), 4, device="cpu")
-mv.evaluate(networks, multi_view_tests={})
+networks = mv.initialise(mv.draw(mv.Setting(noise_norm=0)), 4, device={device!r})
+mv.evaluate(networks, multi_view_tests={count})
 """
 
 
-def direct(setting, explicit, start, steps):
-    """Train one model with autograd, and return its logits."""
-    network = mv.PatchNetwork(setting, start.shape[-1])
+def time_processes(device):
+    """Report the time and the peak memory of whole programs."""
+    programs = {"import": ["-c", "import collapsetheory.multiview"]}
+    for count in (10**4, 10**5, 10**6, 10**7):
+        code = EVALUATION.format(device=device, count=count)
+        programs[f"evaluate 4 models on {count:,} samples"] = ["-c", code]
+    with tempfile.TemporaryDirectory() as folder:
+        command = ["multiview", "--device", device, "--quiet", "--out", folder]
+        programs["collapsetheory multiview"] = ["-m", "collapsetheory", *command]
+        rows = [[name, *process(sys.executable, *line)] for name, line in programs.items()]
+    report(["Process", "Seconds", "Peak MB"], rows)
+
+
+def train_directly(setting, explicit, start, steps):
+    """Train one model with autograd. Return the seconds of a step, and the last logits."""
+    network = mv.PatchNetwork(setting, start.shape[-1]).to(start.device)
     network.weight.data.copy_(start)
 
     def step():
-        (gradient,) = torch.autograd.grad(
-            cross_entropy(network(explicit.inputs), explicit.labels), network.weight
-        )
+        loss = cross_entropy(network(explicit.inputs), explicit.labels)
+        (gradient,) = torch.autograd.grad(loss, network.weight)
         network.weight.data.sub_(gradient, alpha=setting.lr)
+        if start.is_cuda:
+            torch.cuda.synchronize()
 
-    each = seconds(step, steps)
-    return each, network(explicit.inputs).detach()
+    step_seconds = seconds(step, repeats=steps)
+    return step_seconds, network(explicit.inputs).detach()
 
 
-def compare(name, setting, dimension, steps=3):
+def compare_steps(setting, device, *, dimension=None, steps=3):
+    """Return a row of the table. Without a `dimension` the two train the very same model."""
     data = mv.draw(setting)
-    networks = mv.initialise(data, 16, device="cpu")
-    fast = seconds(lambda: mv.descend_on(networks, steps=100), 2) / (100 * len(networks))
-    same = dimension is None
-    dimension = dimension or 2 * setting.classes + len(data)
-    explicit = mv.patches(data, dimension, orthogonal_noise=same)
+    networks = mv.initialise(data, MODELS, device=device)
+    batch_seconds = seconds(lambda: mv.descend_on(networks, steps=BATCH_STEPS), repeats=2)
+    our_seconds = batch_seconds / (BATCH_STEPS * MODELS)
+
+    is_same_model = dimension is None
+    if is_same_model:
+        dimension = setting.feature_count + len(data)
+    explicit = mv.patches(data, dimension, orthogonal_noise=is_same_model, device=device)
     start = torch.einsum("fkm,fd->kmd", networks.weights[0], explicit.features)
-    if same:
+    if is_same_model:
         directions = explicit.noise / setting.noise_norm**2
         start += torch.einsum("nkm,nd->kmd", networks.noise[0], directions)
-    slow, logits = direct(setting, explicit, start, steps)
-    ours = mv.descend_on(networks[0], steps=steps).logits()[0]
-    difference = (
-        f"{(ours - logits).abs().max() / logits.abs().max():.0e}" if same else "other noise"
-    )
-    return [name, dimension, 1000 * slow, 1000 * fast, round(slow / fast), difference]
+    direct_seconds, logits = train_directly(setting, explicit, start, steps)
+
+    difference = "other noise"
+    if is_same_model:
+        ours = mv.descend_on(networks[0], steps=steps).logits()[0]
+        difference = f"{(ours - logits).abs().max() / logits.abs().max():.0e}"
+    ratio = round(direct_seconds / our_seconds)
+    return [dimension, 1000 * direct_seconds, 1000 * our_seconds, ratio, difference]
 
 
 def main():
-    # A child starts with its parent's peak memory, so these come before the large arrays.
-    runs = {"import": ["-c", "import collapsetheory.multiview"]}
-    for count in (10**4, 10**5, 10**6, 10**7):
-        runs[f"evaluate 4 models on {count:,} samples"] = ["-c", EVALUATE.format(count)]
-    with tempfile.TemporaryDirectory() as folder:
-        command = ["multiview", "--device", "cpu", "--quiet", "--out", folder]
-        runs["collapsetheory multiview"] = ["-m", "collapsetheory", *command]
-        rows = [[name, *process(sys.executable, *arguments)] for name, arguments in runs.items()]
-    report(["Process", "Seconds", "Peak MB"], rows)
-
-    small = mv.Setting(classes=5, foreign=1, neurons=8, train_samples=100, view_patches=4, lr=30)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cpu")
+    device = parser.parse_args().device
+    time_processes(device)  # first, since a child starts with its parent's peak memory
     rows = [
-        compare("small", small, None, steps=30),
-        compare("preset", mv.Setting(), None),
-        compare("preset, few dimensions", mv.Setting(), 64),
+        ["small", *compare_steps(SMALL, device, steps=30)],
+        ["preset", *compare_steps(mv.Setting(), device)],
+        ["preset, few dimensions", *compare_steps(mv.Setting(), device, dimension=64)],
     ]
     report(["Setting", "d", "Direct, ms a step", "Ours", "Ratio", "Relative difference"], rows)
 

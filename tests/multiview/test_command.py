@@ -38,7 +38,7 @@ def first_run(tmp_path_factory):
 @pytest.fixture
 def used(first_run, tmp_path, monkeypatch):
     """A folder with the files of seed 3. Further figures are not rendered, which takes long."""
-    monkeypatch.setattr(Figure, "savefig", lambda figure, path, dpi: path.write_text("new"))
+    monkeypatch.setattr(Figure, "savefig", lambda figure, file, **options: file.write(b"new"))
     return shutil.copytree(first_run, tmp_path / "used")
 
 
@@ -121,10 +121,10 @@ def test_a_folder_in_a_files_place_is_refused(tmp_path, capsys):
 
 
 def test_a_failed_write_leaves_the_folder_all_old(used, capsys, monkeypatch):
-    def full_disk(figure, path, dpi):
+    def full_disk(path, content):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(Figure, "savefig", full_disk)
+    monkeypatch.setattr(Path, "write_bytes", full_disk)  # as the figures are written
     before = contents(used)
     assert command(used, "--seed=4", "--overwrite") == 2
     out, err = capsys.readouterr()
