@@ -41,7 +41,7 @@ def rows_of(tensor: Tensor, spatial: Spatial, axis: int, mask: Mask | None) -> T
 def _of_every_position(tensor: Tensor, spatial: Spatial, axis: int) -> Tensor:
     if spatial == "pool":
         samples_at_once = max(_WIDENED_AT_ONCE // max(tensor[0].numel(), 1), 1)
-        parts = tensor.split(samples_at_once) if tensor.device.type == "cpu" else [tensor]
+        parts = torch.split(tensor, samples_at_once) if tensor.device.type == "cpu" else (tensor,)
         return torch.cat([_reduced(part.double(), spatial, axis) for part in parts])
     return _reduced(tensor, spatial, axis)
 
