@@ -7,6 +7,8 @@ downloaded.
 
 measure.py times linear `similarity`, `svcca` and the pseudo-inverse `nc1`; multiview.py times
 `descend_on`, `evaluate` and `PatchNetwork`; networks.py times `fit`.
+
+Each part imports torch itself, since a child process's peak memory starts from its parent's.
 """
 
 import argparse
@@ -16,6 +18,7 @@ import io
 import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from unittest.mock import patch
@@ -27,181 +30,256 @@ import collapsetheory as ct
 from collapsetheory import measure
 from collapsetheory.sweep import grid, sweep
 
-# Each part imports torch itself, since a child's peak memory starts from its parent's.
-RNG = np.random.default_rng(0)
+RANDOM = np.random.default_rng(0)
+IDX_OF_BYTES = 0x800  # with the number of axes added, an IDX file's first number
+IMAGE_CLASSES = 10
 
 
-def calls(functions, *arguments, **options):
-    return {f.__name__: partial(f, *arguments, **options) for f in functions}
+def by_name(calls):
+    """Return partial calls under the names of their functions."""
+    return {call.func.__name__: call for call in calls}
 
 
-def rendered(draw, result=None):
-    """A call that draws and renders a figure, of what `result` returns if it is given."""
-    return lambda: (draw(result()) if result else draw()).savefig(io.BytesIO(), format="png")
+def render(figure):
+    figure.savefig(io.BytesIO(), format="png")
 
 
-def classes(n, d, K):
-    """Two layers of samples about random class means, their labels, and the means."""
-    labels, means = np.arange(n) % K, RNG.standard_normal((K, d), np.float32)
-    X, Y = (means[labels] + RNG.standard_normal((n, d), np.float32) for _ in range(2))
-    return X, Y, labels, means
+def render_result(draw, result):
+    """`result` is a cached call, which an earlier row has timed."""
+    render(draw(result()))
 
 
-def images(folder, n):
-    """A folder of IDX files with n random training images, and a sixth as many for testing."""
-    home = folder / f"images{n}"
+def clustered_layers(N, width, K):
+    """Return two layers of samples about random class means, their labels, and the means."""
+    labels = np.arange(N) % K
+    means = RANDOM.standard_normal((K, width), np.float32)
+    first = means[labels] + RANDOM.standard_normal((N, width), np.float32)
+    second = means[labels] + RANDOM.standard_normal((N, width), np.float32)
+    return first, second, labels, means
+
+
+def write_idx(path, array):
+    header = np.array([IDX_OF_BYTES + array.ndim, *array.shape], ">u4")
+    path.write_bytes(gzip.compress(header.tobytes() + array.astype("u1").tobytes(), 0))
+
+
+def image_folder(folder, images):
+    """Return a folder of IDX files, with random training images and a sixth as many for testing."""
+    home = folder / f"images{images}"
     if not home.exists():
         home.mkdir()
-        for stem, count in (("train", n), ("t10k", n // 6)):
-            pixels, labels = RNG.integers(256, size=(count, 28, 28), dtype="u1"), np.arange(count)
-            for name, x in (("images-idx3", pixels), ("labels-idx1", labels % 10)):
-                header = np.array([0x800 + x.ndim, *x.shape], ">u4").tobytes()
-                content = gzip.compress(header + x.astype("u1").tobytes(), 0)
-                (home / f"{stem}-{name}-ubyte.gz").write_bytes(content)
+        for part, count in {"train": images, "t10k": images // 6}.items():
+            pixels = RANDOM.integers(256, size=(count, 28, 28), dtype="u1")
+            write_idx(home / f"{part}-images-idx3-ubyte.gz", pixels)
+            write_idx(home / f"{part}-labels-idx1-ubyte.gz", np.arange(count) % IMAGE_CLASSES)
     return home
 
 
-def views(K, n, models, steps):
-    """Changes to the multi-view setting."""
-    sizes = {"classes": K, "foreign": K / 5, "train_samples": n, "members": models, "pairs": 2}
-    lengths = dict.fromkeys(("steps", "distill_steps", "self_distill_steps"), steps)
-    return sizes | lengths | {"extra_steps": 0, "single_view_tests": n, "multi_view_tests": 10 * n}
+def multiview_changes(K, N, members, steps):
+    """Return the changes that give the multi-view setting a size."""
+    return {
+        "classes": K,
+        "foreign": K / 5,
+        "train_samples": N,
+        "members": members,
+        "pairs": 2,
+        "steps": steps,
+        "distill_steps": steps,
+        "self_distill_steps": steps,
+        "extra_steps": 0,
+        "single_view_tests": N,
+        "multi_view_tests": 10 * N,
+    }
 
 
-def saved(folder, n, d, K, pictures):
-    X, Y, labels, means = classes(n, d, K)
-    file, weight = folder / f"{n}.npz", folder / f"{n}.npy"
-    np.savez(file, X=X, Y=Y, labels=labels)
-    np.save(weight, means)
-    return file, weight, images(folder, pictures)
+def write_inputs(folder, N, width, K, images):
+    """Return a file of features, a file with a classifier, and a folder of images."""
+    first, second, labels, means = clustered_layers(N, width, K)
+    layers = folder / f"{N}.npz"
+    classifier = folder / f"{N}.npy"
+    np.savez(layers, X=first, Y=second, labels=labels)
+    np.save(classifier, means)
+    return layers, classifier, image_folder(folder, images)
 
 
-def commands(folder):
-    def lines(n, d, K, pictures, setting):
-        with ProcessPoolExecutor(1) as pool:  # keeps this process's peak memory low
-            file, weight, data = pool.submit(saved, folder, n, d, K, pictures).result()
-        out = folder / f"out{n}"
-        changes = [f"--set={name}={value}" for name, value in views(*setting).items()]
-        noise = ["experiment", "noise", "--seeds=1", f"--set=steps={setting[-1] // 5}"]
-        cases = {
-            f"measure --classifier --L --out, {n:,} × {d}": (
-                ["measure", file, "--classifier", weight, "--L=4"]
-            ),
-            f"compare --method pwcca --out, {n:,} × {d}": ["compare", file, "--method=pwcca"],
-            f"multiview, {setting[1]} samples, {setting[-1]} steps": (
-                ["multiview", "--quiet", "--device=cpu", *changes]
-            ),
-            f"experiment noise, {pictures:,} images, {setting[-1] // 5} steps": (
-                [*noise, "--device=cpu", "--data", data]
-            ),
-        }
-        python = (sys.executable, "-m", "collapsetheory")
-        return [(name, *process(*python, *line, "--out", out)) for name, line in cases.items()]
+def command_rows(folder, N, width, K, images, changes):
+    """Return the time and memory of each command, at one size."""
+    with ProcessPoolExecutor(1) as pool:  # keeps this process's peak memory low
+        layers, classifier, data = pool.submit(write_inputs, folder, N, width, K, images).result()
+    steps = changes["steps"] // 5
+    settings = [f"--set={name}={value}" for name, value in changes.items()]
+    experiment = ["experiment", "noise", "--seeds=1", f"--set=steps={steps}", "--data", data]
+    lines = {
+        f"measure --classifier --L --out, {N:,} × {width}": (
+            ["measure", layers, "--classifier", classifier, "--L=4"]
+        ),
+        f"compare --method pwcca --out, {N:,} × {width}": ["compare", layers, "--method=pwcca"],
+        f"multiview, {changes['train_samples']} samples, {changes['steps']} steps": (
+            ["multiview", "--quiet", "--device=cpu", *settings]
+        ),
+        f"experiment noise, {images:,} images, {steps} steps": [*experiment, "--device=cpu"],
+    }
+    out = folder / f"out{N}"
+    rows = []
+    for name, line in lines.items():
+        wall_time, memory = process(sys.executable, "-m", "collapsetheory", *line, "--out", out)
+        rows.append((name, wall_time, memory))
+    return rows
 
-    small = lines(100, 16, 5, 600, (5, 100, 2, 10))
-    large = lines(10_000, 256, 10, 60_000, (20, 800, 4, 250))
-    rows = [row for pair in zip(small, large, strict=True) for row in pair]
+
+def time_commands(folder):
+    few_views = multiview_changes(K=5, N=100, members=2, steps=10)
+    many_views = multiview_changes(K=20, N=800, members=4, steps=250)
+    small = command_rows(folder, N=100, width=16, K=5, images=600, changes=few_views)
+    large = command_rows(folder, N=10_000, width=256, K=10, images=60_000, changes=many_views)
+    rows = []
+    for pair in zip(small, large, strict=True):
+        rows.extend(pair)
     report(["command", "seconds", "peak MB"], rows)
 
 
-def features(folder, n, d, K):
-    m, (X, Y, labels, W) = measure, classes(n, d, K)
-    of_means = (m.class_means, m.condition_number, m.etf_distance, m.frame_distance)
-    collapse = cache(partial(m.collapse, {"X": X, "Y": Y}, labels, weight=W))
-    similarity = m.similarity([X[:100, i::K] for i in range(K // 2)])
-    return {
-        **calls((*of_means, m.nc1, m.cdnv), X, labels),
-        **calls((m.nc3, m.nc4), X, labels, W),
-        **calls([m.closest_solution], X, labels, ct.DUFM(4, K, 1, 1e-9)),
-        **calls([m.effective_rank], X),
-        **calls([m.schatten_norm], X, 0.5),
-        **calls((m.cka, m.cca, m.pwcca, m.canonical_correlations), X, Y),
-        "cka, rbf, a fifth of the samples": partial(m.cka, X[::5], Y[::5], kernel="rbf"),
+# Each of the following parts returns its calls for one size, in the order in which they must run.
+
+
+def features(folder, N, width, K):
+    first, second, labels, W = clustered_layers(N, width, K)
+    collapse = cache(partial(measure.collapse, {"X": first, "Y": second}, labels, weight=W))
+    similarity = measure.similarity([first[:100, start::K] for start in range(K // 2)])
+    calls = [
+        partial(measure.class_means, first, labels),
+        partial(measure.condition_number, first, labels),
+        partial(measure.etf_distance, first, labels),
+        partial(measure.frame_distance, first, labels),
+        partial(measure.nc1, first, labels),
+        partial(measure.cdnv, first, labels),
+        partial(measure.nc3, first, labels, W),
+        partial(measure.nc4, first, labels, W),
+        partial(measure.closest_solution, first, labels, ct.DUFM(4, K, 1, 1e-9)),
+        partial(measure.effective_rank, first),
+        partial(measure.schatten_norm, first, 0.5),
+        partial(measure.cka, first, second),
+        partial(measure.cca, first, second),
+        partial(measure.pwcca, first, second),
+        partial(measure.canonical_correlations, first, second),
+    ]
+    rbf = partial(measure.cka, first[::5], second[::5], kernel="rbf")
+    return by_name(calls) | {
+        "cka, rbf, a fifth of the samples": rbf,
         "collapse, 2 layers": collapse,
-        "Collapse.plot": rendered(m.Collapse.plot, collapse),
-        "Similarity.plot, K/2 layers": rendered(similarity.plot),
+        "Collapse.plot": lambda: render(collapse().plot()),
+        "Similarity.plot, K/2 layers": lambda: render(similarity.plot()),
     }
 
 
-def models(folder, n, depth):
+def models(folder, images, depth):
     import torch
 
-    from collapsetheory.networks import resnet
+    from collapsetheory.networks import Split, resnet
 
-    first, second = (resnet(depth, width=8, channels=1) for _ in range(2))
-    x, labels = torch.randn(n, 1, 14, 14), torch.arange(n) % 10
-    loader = list(zip(x.split(250), labels.split(250), strict=True))
+    first = resnet(depth, width=8, channels=1)
+    second = resnet(depth, width=8, channels=1)
+    data = Split(torch.randn(images, 1, 14, 14), torch.arange(images) % IMAGE_CLASSES)
+    loader = list(data.batches(250))
+
+    def forward_pass():
+        with torch.no_grad():
+            for batch in loader:
+                first.eval()(batch.images)
+
+    calls = [
+        partial(measure.model_collapse, first, loader),
+        partial(measure.model_similarity, first, second, loader),
+        partial(measure.checkpoint_similarity, first, [second.state_dict()], loader),
+    ]
+    return {"one forward pass, for scale": forward_pass} | by_name(calls)
+
+
+def multiview(folder, K, N, members, steps):
+    from collapsetheory import multiview
+    from collapsetheory.plots.multiview import approach_to_limit, ensemble_size, learned_views
+
+    setting = multiview.Setting(**multiview_changes(K, N, members, steps))
+    data = multiview.draw(setting)
+    start = multiview.initialise(data, members, device="cpu")
+    logits = start.logits()
+    targets = multiview.soft_labels(logits.mean(0), setting)
+    result = cache(partial(multiview.run_experiment, setting, device="cpu"))
+
+    def save_and_load():
+        result().save(folder / "views.npz")
+        multiview.Result.load(folder / "views.npz")
+
+    calls = [
+        partial(multiview.patches, data, 2 * K + N),
+        partial(multiview.initialise, data, members, device="cpu"),
+        partial(multiview.train, data, members, device="cpu"),
+        partial(multiview.distill, data, targets, members, device="cpu"),
+        partial(multiview.self_distill, start, targets),
+        partial(start.hidden, data),
+        partial(start.logits, data),
+        partial(start.train_accuracy),
+        partial(start.learned_views),
+        partial(multiview.soft_labels, logits, setting),
+        partial(multiview.smoothed_relu, logits, setting),
+        partial(multiview.lottery_rate, members, setting),
+        partial(multiview.implied_rate, RANDOM.random((N, K, 2)) < 0.5, setting),
+        partial(multiview.rate_interval, RANDOM.random((members, N)), N),
+        partial(multiview.gaussian_errors, setting, steps=steps // 5),
+        partial(multiview.random_feature_errors, setting, steps=steps // 5),
+    ]
     return {
-        "one forward pass, for scale": torch.no_grad()(
-            lambda: [first.eval()(x) for x, _ in loader]
-        ),
-        **calls([measure.model_collapse], first, loader),
-        **calls([measure.model_similarity], first, second, loader),
-        **calls([measure.checkpoint_similarity], first, [second.state_dict()], loader),
-    }
-
-
-def multiview(folder, K, n, count, steps):
-    from collapsetheory import multiview as mv
-    from collapsetheory.plots import multiview as plot
-
-    s, file = mv.Setting(**views(K, n, count, steps)), folder / "views.npz"
-    data = mv.draw(s)
-    start = mv.initialise(data, count, device="cpu")
-    logits, learned = start.logits(), RNG.random((n, K, 2)) < 0.5
-    targets = mv.soft_labels(logits.mean(0), s)
-    result = cache(partial(mv.run_experiment, s, device="cpu"))
-    figures = (plot.learned_views, plot.ensemble_size, plot.approach_to_limit)
-    return {
-        "draw, 100 times the samples": partial(mv.draw, s, 100 * n),
-        **calls([mv.patches], data, 2 * K + n),
-        **calls((mv.initialise, mv.train), data, count, device="cpu"),
-        **calls([mv.distill], data, targets, count, device="cpu"),
-        **calls([mv.self_distill], start, targets),
-        **calls((start.hidden, start.logits), data),
-        **calls((start.train_accuracy, start.learned_views)),
-        **calls((mv.soft_labels, mv.smoothed_relu), logits, s),
-        **calls([mv.lottery_rate], count, s),
-        **calls([mv.implied_rate], learned, s),
-        **calls([mv.rate_interval], RNG.random((count, n)), n),
-        **calls((mv.gaussian_errors, mv.random_feature_errors), s, steps=steps // 5),
+        "draw, 100 times the samples": partial(multiview.draw, setting, 100 * N),
+        **by_name(calls),
         "run_experiment": result,
         "Result.summary": lambda: result().summary(),
-        "Result.save, load": lambda: (result().save(file), mv.Result.load(file)),
-        **{f"plot {f.__name__}": rendered(f, result) for f in figures},
+        "Result.save, load": save_and_load,
+        "plot learned_views": partial(render_result, learned_views, result),
+        "plot ensemble_size": partial(render_result, ensemble_size, result),
+        "plot approach_to_limit": partial(render_result, approach_to_limit, result),
     }
 
 
-def networks(folder, pictures, depth, batch, K):
+def networks(folder, images, depth, batch, K):
     import torch
 
-    from collapsetheory import networks as nw
-    from collapsetheory.networks._data import SOURCES
+    from collapsetheory import networks
+    from collapsetheory.networks.images import DATASETS
 
-    home, source = images(folder, pictures), SOURCES["mnist"]
-    sums = tuple(hashlib.sha256((home / name).read_bytes()).hexdigest() for name in source.files)
-    kept = patch.dict(SOURCES, mnist=source._replace(address="nowhere:", sha256=sums))
-    model, heads = nw.resnet(depth, classes=K), nw.ViewHeads(4 * K, K)
-    x, y = torch.randn(batch, 3, 32, 32), torch.arange(batch) % K
-    h, several, z = (torch.randn(n, batch, K * k) for n, k in ((1, 4), (5, 4), (5, 1)))
-    return {
-        "download, files already there": kept(lambda: nw.download("mnist", home)),
-        **calls([nw.load_images], "mnist", home),
-        **calls([nw.preset], "degradation", depths=[depth]),
-        **calls([nw.resnet], depth),
-        **calls([nw.outputs], model, x),
-        **calls((nw.classification_loss, nw.gradient_norms), model, x, y),
-        **calls([nw.fgsm], model, x, y, 0.1),
-        **calls([nw.accuracy], z[0], y),
-        **calls([nw.ViewHeads], 4 * K, K),
-        **calls([nw.soft_target], z),
-        **calls([nw.tekap_target], z[0]),
-        **calls([nw.angular_target], heads, h[0], z[0]),
-        **calls([nw.distillation_loss], z[0], y, z[1].softmax(1)),
-        **calls((nw.inter_angle_loss, nw.intra_angle_loss), h[0], several),
-        **calls([nw.view_loss], heads, h[0], z[0], y),
-        **calls([nw.half_interval], z.numpy()),
-    }
+    home = image_folder(folder, images)
+    sums = {file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in home.iterdir()}
+    local_source = replace(DATASETS["mnist"], address="nowhere:", checksums=sums)
+
+    def check_download():
+        with patch.dict(DATASETS, mnist=local_source):
+            networks.download("mnist", home)
+
+    model = networks.resnet(depth, classes=K)
+    heads = networks.ViewHeads(4 * K, K)
+    inputs = torch.randn(batch, 3, 32, 32)
+    labels = torch.arange(batch) % K
+    teacher = torch.randn(batch, 4 * K)
+    views = torch.randn(5, batch, 4 * K)
+    logits = torch.randn(5, batch, K)
+    calls = [
+        partial(networks.load_images, "mnist", home),
+        partial(networks.preset, "degradation", depths=[depth]),
+        partial(networks.resnet, depth),
+        partial(networks.outputs, model, inputs),
+        partial(networks.classification_loss, model, inputs, labels),
+        partial(networks.gradient_norms, model, inputs, labels),
+        partial(networks.fgsm, model, inputs, labels, 0.1),
+        partial(networks.accuracy, logits[0], labels),
+        partial(networks.ViewHeads, 4 * K, K),
+        partial(networks.soft_target, logits),
+        partial(networks.tekap_target, logits[0]),
+        partial(networks.angular_target, heads, teacher, logits[0]),
+        partial(networks.distillation_loss, logits[0], labels, logits[1].softmax(1)),
+        partial(networks.inter_angle_loss, teacher, views),
+        partial(networks.intra_angle_loss, teacher, views),
+        partial(networks.view_loss, heads, teacher, logits[0], labels),
+        partial(networks.half_interval, logits.numpy()),
+    ]
+    return {"download, files already there": check_download} | by_name(calls)
 
 
 def noise(folder, width, order, runs):
@@ -209,57 +287,64 @@ def noise(folder, width, order, runs):
     import torch
     from torch import nn
 
-    from collapsetheory import networks as nw
+    from collapsetheory import networks
 
-    model = nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Linear(width, 10))
-    x, y, linear = torch.randn(width, width), torch.arange(width) % 10, nw.LinearNoiseModel()
-    z, w = sympy.symbols(f"z:{order}"), sympy.symbols(f"w:{order}")
-    loss = sympy.log(sum(map(sympy.exp, z))) - z[0]
-    return {
-        **calls([nw.attach_noise], model, "0", 1.0, x),
-        "NoiseNode": lambda: nw.NoiseNode(width, 1.0)(x),
-        **calls([nw.loss_expansion], model, x, y, torch.randn(width), order=order),
-        **calls([nw.detach_noise], model),
-        **calls([nw.expansion_term], order, loss, z, w, sympy.Symbol("e")),
-        **calls([linear.boundaries]),
-        **calls([linear.simulate], np.geomspace(0.1, 100, width), runs=runs),
-        **calls([linear.simulated_boundaries], runs=runs),
-    }
+    model = nn.Sequential(nn.Linear(width, width), nn.Tanh(), nn.Linear(width, IMAGE_CLASSES))
+    inputs = torch.randn(width, width)
+    labels = torch.arange(width) % IMAGE_CLASSES
+    linear = networks.LinearNoiseModel()
+    logits = sympy.symbols(f"z:{order}")
+    weights = sympy.symbols(f"w:{order}")
+    loss = sympy.log(sum(sympy.exp(logit) for logit in logits)) - logits[0]
+    calls = [
+        partial(networks.attach_noise, model, "0", 1.0, inputs),
+        partial(networks.loss_expansion, model, inputs, labels, torch.randn(width), order=order),
+        partial(networks.detach_noise, model),
+        partial(networks.expansion_term, order, loss, logits, weights, sympy.Symbol("e")),
+        partial(linear.boundaries),
+        partial(linear.simulate, np.geomspace(0.1, 100, width), runs=runs),
+        partial(linear.simulated_boundaries, runs=runs),
+    ]
+    return by_name(calls) | {"NoiseNode": lambda: networks.NoiseNode(width, 1.0)(inputs)}
 
 
-def experiments(folder, pictures, steps):
-    from collapsetheory import networks as nw
+def experiments(folder, images, steps):
+    from collapsetheory.networks import load_result, missing_views, preset, run_experiment
     from collapsetheory.plots.networks import plot_experiment
 
-    home, file, cases, results = images(folder, pictures), folder / "result.npz", {}, {}
-    changes = {
-        "collapse": {"warmup": 0, "penalty_warmup": 0},
-        "degradation": {"warmup": 0, "depths": [8, 20], "per_class": 10},
-        "noise": {},
-        "distillation": {"warmup": 0, "members": 2, "rates": [0.1], "per_class": 10, "size": 7},
-    }
-    for name, more in changes.items():
-        settings = nw.preset(name, steps=steps, **more)
-        results[name] = cache(partial(nw.run_experiment, settings, home, seeds=[0], device="cpu"))
-        cases[f"run_experiment, experiment_job: {name}"] = results[name]
-        cases[f"plot_experiment: {name}"] = rendered(plot_experiment, results[name])
+    home = image_folder(folder, images)
+    small_settings = [
+        preset("collapse", steps=steps, warmup=0, penalty_warmup=0),
+        preset("degradation", steps=steps, warmup=0, depths=[8, 20], per_class=10),
+        preset("noise", steps=steps),
+        preset("distillation", steps=steps, warmup=0, members=2, rates=[0.1], per_class=10, size=7),
+    ]
+    calls = {}
+    results = {}
+    for settings in small_settings:
+        result = cache(partial(run_experiment, settings, home, seeds=[0], device="cpu"))
+        results[settings.name] = result
+        calls[f"run_experiment, experiment_job: {settings.name}"] = result
+        calls[f"plot_experiment: {settings.name}"] = partial(render_result, plot_experiment, result)
+
+    def save_and_load():
+        results["collapse"]().save(folder / "result.npz")
+        load_result(folder / "result.npz")
+
     setting = {"members": 2, "extra_steps": 0, "distill_steps": 10 * steps}
-    return cases | {
+    return calls | {
         "Result.table": lambda: results["collapse"]().table(),
-        "Result.save, load_result": lambda: (
-            results["collapse"]().save(file),
-            nw.load_result(file),
-        ),
-        **calls(
-            [nw.missing_views], setting=setting, head_steps=steps, tests=pictures, device="cpu"
+        "Result.save, load_result": save_and_load,
+        "missing_views": partial(
+            missing_views, setting=setting, head_steps=steps, tests=images, device="cpu"
         ),
     }
 
 
-def sweeps(folder, count):
-    run = partial(sweep, dict, grid(job=range(count)), folder / f"jobs{count}", executor=2)
+def sweeps(folder, jobs):
+    run = partial(sweep, dict, grid(job=range(jobs)), folder / f"jobs{jobs}", executor=2)
     return {
-        "grid, the jobs squared": partial(grid, a=range(count), b=range(count)),
+        "grid, the jobs squared": partial(grid, first=range(jobs), second=range(jobs)),
         "sweep, empty jobs": run,
         "sweep, all kept": run,
     }
@@ -270,47 +355,56 @@ def plots(folder, K, runs, batch):
     from collapsetheory.plots import atlas, networks, phase_map, training
 
     phases = ct.phase_map(range(3, 9), range(4, K**2))
+    best = ct.best_map(phases)
     trained = ct.train(ct.DUFM(4, K), runs=runs, steps=50, device="cpu")
     solutions = [ct.best_known(ct.DUFM(L, K, 1, 1e-9)) for L in range(3, 3 + K // 5)]
-    figures = {
-        "atlas.table, which has one size": atlas.table,
-        "atlas.geometries, K/5 solutions": partial(atlas.geometries, solutions),
-        "phase_map.draw, to K² classes": partial(phase_map.draw, phases, ct.best_map(phases)),
-        "training.draw": partial(training.draw, trained),
-        "networks.plot_phases": partial(networks.plot_phases, LinearNoiseModel(batch=batch)),
+    linear = LinearNoiseModel(batch=batch)
+    return {
+        "atlas.table, which has one size": lambda: render(atlas.table()),
+        "atlas.geometries, K/5 solutions": lambda: render(atlas.geometries(solutions)),
+        "phase_map.draw, to K² classes": lambda: render(phase_map.draw(phases, best)),
+        "training.draw": lambda: render(training.draw(trained)),
+        "networks.plot_phases": lambda: render(networks.plot_phases(linear)),
     }
-    return {name: rendered(draw) for name, draw in figures.items()}
 
 
-# A part returns its calls, in order, for one size. Here are its inputs, small and large.
+# The arguments of each part, small and large.
 SIZES = {
-    features: ("{:,} × {}, K = {}", (100, 16, 5), (20_000, 512, 40)),
-    models: ("{:,} images, ResNet-{}", (100, 8), (5000, 20)),
-    multiview: ("{} classes, {} samples, {} models, {} steps", (5, 100, 2, 10), (20, 800, 4, 250)),
-    networks: (
-        "{:,} images, ResNet-{}, batch {}, {} classes",
-        (600, 8, 8, 10),
-        (60_000, 56, 64, 100),
+    features: ({"N": 100, "width": 16, "K": 5}, {"N": 20_000, "width": 512, "K": 40}),
+    models: ({"images": 100, "depth": 8}, {"images": 5000, "depth": 20}),
+    multiview: (
+        {"K": 5, "N": 100, "members": 2, "steps": 10},
+        {"K": 20, "N": 800, "members": 4, "steps": 250},
     ),
-    noise: ("width {:,}, order {}, {:,} runs", (10, 2, 50), (1000, 4, 1000)),
-    experiments: ("{:,} images, {} steps", (600, 2), (6000, 20)),
-    sweeps: ("{:,} jobs", (4,), (1000,)),
-    plots: ("K = {}, {} runs, batch {}", (5, 2, 32), (30, 50, 128)),
+    networks: (
+        {"images": 600, "depth": 8, "batch": 8, "K": 10},
+        {"images": 60_000, "depth": 56, "batch": 64, "K": 100},
+    ),
+    noise: ({"width": 10, "order": 2, "runs": 50}, {"width": 1000, "order": 4, "runs": 1000}),
+    experiments: ({"images": 600, "steps": 2}, {"images": 6000, "steps": 20}),
+    sweeps: ({"jobs": 4}, {"jobs": 1000}),
+    plots: ({"K": 5, "runs": 2, "batch": 32}, {"K": 30, "runs": 50, "batch": 128}),
 }
 
 
-def functions(part, folder):
-    label, *sizes = SIZES[part]
-    small, large = (
-        {name: 1e3 * seconds(call, 1) for name, call in part(folder, *size).items()}
-        for size in sizes
-    )
-    print(f"{part.__name__}: " + " / ".join(label.format(*size) for size in sizes))
-    report(["function", "small, ms", "large, ms"], [(x, small[x], large[x]) for x in small])
+def milliseconds(calls):
+    return {name: 1000 * seconds(call, repeats=1) for name, call in calls.items()}
 
 
-if __name__ == "__main__":
-    parts = {"commands": commands} | {part.__name__: partial(functions, part) for part in SIZES}
+def time_part(part, folder):
+    small_size, large_size = SIZES[part]
+    small = milliseconds(part(folder, **small_size))
+    large = milliseconds(part(folder, **large_size))
+    sizes = [f"{name} {small_size[name]:,} / {large_size[name]:,}" for name in small_size]
+    print(f"{part.__name__}: {', '.join(sizes)}")
+    rows = [(name, small[name], large[name]) for name in small]
+    report(["function", "small, ms", "large, ms"], rows)
+
+
+def main():
+    parts = {"commands": time_commands}
+    for part in SIZES:
+        parts[part.__name__] = partial(time_part, part)
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="*", help="default: all")
     chosen = parser.parse_args().part or list(parts)
@@ -320,3 +414,7 @@ if __name__ == "__main__":
         for name, run in parts.items():
             if name in chosen:
                 run(Path(scratch))
+
+
+if __name__ == "__main__":
+    main()

@@ -6,6 +6,7 @@
 import sys
 import tempfile
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 
 import torch
@@ -13,14 +14,17 @@ from _timing import process, report, seconds
 from torch import nn
 from torch.utils.data import DataLoader, TensorDataset
 
+from collapsetheory._core.devices import choose_device
 from collapsetheory.networks import Schedule, fit, resnet
 
-DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+DEVICE = choose_device()
+CLASSES = 10
 ROUNDS = 5
+LOSS_RATIO_ALLOWED = 1.05  # the loops draw different batches, so their losses agree only roughly
 
 
-def textbook(model, images, labels, schedule):
-    """The loop of PyTorch's tutorials, on images that are already decoded and standardised."""
+def textbook_loop(model, images, labels, schedule):
+    """Return the mean loss of PyTorch's tutorial loop, on images that are decoded already."""
     model = deepcopy(model).to(DEVICE, memory_format=torch.contiguous_format)
     loader = DataLoader(TensorDataset(images, labels), schedule.batch, shuffle=True)
     optimiser = torch.optim.SGD(model.parameters(), schedule.lr, schedule.momentum)
@@ -34,53 +38,72 @@ def textbook(model, images, labels, schedule):
     return total / len(loader)
 
 
-def ours(model, images, labels, schedule):
+def our_loop(model, images, labels, schedule):
+    """Return the mean loss of `fit`."""
     return fit(deepcopy(model), (images, labels), schedule, device=DEVICE)["loss"][-1]
 
 
-def compare(name, model, shape, batch, steps):
-    images, labels = torch.randn(batch * steps, *shape), torch.randint(10, (batch * steps,))
-    settings = partial(Schedule, steps=steps, batch=batch, lr=0.01, decay="constant")
-    runs = [
-        partial(textbook, model, images, labels, settings()),
-        partial(ours, model, images, labels, settings()),
-        partial(ours, model, images, labels, settings(mixed_precision=True)),
+def compare(name, model, image_shape, batch, steps):
+    """Return a row of the table, from one epoch of each loop."""
+    images = torch.randn(batch * steps, *image_shape)
+    labels = torch.randint(CLASSES, (batch * steps,))
+    schedule = Schedule(steps=steps, batch=batch, lr=0.01, decay="constant")
+    loops = [
+        partial(textbook_loop, model, images, labels, schedule),
+        partial(our_loop, model, images, labels, schedule),
+        partial(our_loop, model, images, labels, replace(schedule, mixed_precision=True)),
     ]
-    losses = [run() for run in runs]  # the batches differ, so the losses agree only roughly
-    if max(losses) > 1.05 * min(losses):
+    losses = [loop() for loop in loops]
+    if max(losses) > LOSS_RATIO_ALLOWED * min(losses):
         raise SystemExit(f"{name}: the loops' losses differ, {losses}")
-    rounds = [[seconds(run, 1) for run in runs] for _ in range(ROUNDS)]
-    slow, same, mixed = (1000 * min(times) / steps for times in zip(*rounds, strict=True))
-    return name, slow, same, slow / same, mixed, slow / mixed
+
+    # The loops take turns, so that a busy moment does not fall on one of them alone.
+    times = {loop: [] for loop in loops}
+    for _ in range(ROUNDS):
+        for loop in loops:
+            times[loop].append(1000 * seconds(loop, repeats=1) / steps)
+    textbook, ours, mixed = [min(times[loop]) for loop in loops]
+    return name, textbook, ours, textbook / ours, mixed, textbook / mixed
 
 
-def loops():
+def time_loops():
     torch.manual_seed(0)
-    layers = [nn.Linear(784, 128), nn.ReLU(), nn.Linear(128, 128), nn.ReLU(), nn.Linear(128, 10)]
-    cases = [
-        ("MLP 784-128-128-10", nn.Sequential(nn.Flatten(), *layers), (1, 28, 28), 128, 200),
-        ("ResNet-20, width 8, 14 × 14", resnet(20, width=8, channels=1), (1, 14, 14), 64, 25),
-        ("ResNet-20, CIFAR-10 shapes", resnet(20), (3, 32, 32), 128, 4),
+    mlp = nn.Sequential(
+        nn.Flatten(),
+        nn.Linear(784, 128),
+        nn.ReLU(),
+        nn.Linear(128, 128),
+        nn.ReLU(),
+        nn.Linear(128, CLASSES),
+    )
+    narrow = resnet(20, width=8, channels=1)
+    rows = [
+        compare("MLP 784-128-128-10", mlp, (1, 28, 28), batch=128, steps=200),
+        compare("ResNet-20, width 8, 14 × 14", narrow, (1, 14, 14), batch=64, steps=25),
+        compare("ResNet-20, CIFAR-10 shapes", resnet(20), (3, 32, 32), batch=128, steps=4),
     ]
     print(f"{DEVICE}, {torch.get_num_threads()} threads; milliseconds a step\n")
-    headers = ["model", "DataLoader loop", "fit", "ratio", "fit, bfloat16", "ratio"]
-    report(headers, [compare(*case) for case in cases])
+    report(["model", "DataLoader loop", "fit", "ratio", "fit, bfloat16", "ratio"], rows)
 
 
-def commands():
-    python, command = [sys.executable, "-c"], [sys.executable, "-m", "collapsetheory", "experiment"]
-    rows = [
-        ("import torch", *process(*python, "import torch")),
-        ("import collapsetheory.networks", *process(*python, "import collapsetheory.networks")),
-    ]
-    for folder in sys.argv[1:]:
+def time_python(name, arguments):
+    """Return a row of the table, from a new Python process."""
+    wall_time, peak_memory = process(sys.executable, *arguments)
+    return name, wall_time, peak_memory
+
+
+def time_commands(folders):
+    imports = ("import torch", "import collapsetheory.networks")
+    rows = [time_python(statement, ["-c", statement]) for statement in imports]
+    for folder in folders:
         with tempfile.TemporaryDirectory() as out:
-            options = ["--seeds", 1, "--set", "steps=100", "--data", folder, "--out", out]
-            for name in ("experiment noise, 100 steps a model", "the same, from its kept job"):
-                rows.append((name, *process(*command, "noise", *options)))
+            command = ["-m", "collapsetheory", "experiment", "noise", "--seeds=1"]
+            command += ["--set=steps=100", "--data", folder, "--out", out]
+            rows.append(time_python("experiment noise, 100 steps a model", command))
+            rows.append(time_python("the same, from its kept job", command))
     report(["command", "seconds", "peak MB"], rows)
 
 
 if __name__ == "__main__":
-    commands()  # first, since a child's peak memory starts from this process's
-    loops()
+    time_commands(sys.argv[1:])  # first, since a child's peak memory starts from this process's
+    time_loops()

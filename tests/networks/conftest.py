@@ -4,12 +4,13 @@ import gzip
 import io
 import struct
 import tarfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
 
-from collapsetheory.networks import _data
+from collapsetheory.networks.images import DATASETS
 
 CIFAR_NAMES = [*(f"data_batch_{k}.bin" for k in range(1, 6)), "test_batch.bin"]
 
@@ -17,8 +18,8 @@ CIFAR_NAMES = [*(f"data_batch_{k}.bin" for k in range(1, 6)), "test_batch.bin"]
 @pytest.fixture(autouse=True)
 def _seeded_and_offline(monkeypatch):
     """No test can reach a real address: requests refuses this scheme before it opens a socket."""
-    for name, source in _data.SOURCES.items():
-        monkeypatch.setitem(_data.SOURCES, name, source._replace(address="httpnone://none/"))
+    for name, source in DATASETS.items():
+        monkeypatch.setitem(DATASETS, name, replace(source, address="httpnone://none/"))
     with torch.random.fork_rng([]):
         torch.manual_seed(0)
         yield

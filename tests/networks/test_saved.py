@@ -20,7 +20,7 @@ from collapsetheory.networks import (
     preset,
     resnet,
 )
-from collapsetheory.networks._data import prepare
+from collapsetheory.networks.images import prepare
 from collapsetheory.networks.training._checkpoint import Checkpoint
 from collapsetheory.plots.networks import plot_experiment
 
@@ -63,7 +63,7 @@ def test_an_earlier_experiments_checkpoint_holds_its_trained_network(digits):
     state = [*model.state_dict().values(), *velocities]
     progress = Checkpoint(SAVED / "experiment-checkpoint.npz", state).restore(epochs=20)
     assert progress.records[-1] == {"step": 40, "loss": pytest.approx(1.83024)}
-    train, _, test = prepare(*load_images("mnist", digits), 10, None, 0, torch.device("cpu"))
+    train, _, test = prepare(*load_images("mnist", digits), per_class=10)
     errors = [100 - accuracy(outputs(model, images), labels) for images, labels in (train, test)]
     assert errors == pytest.approx([55, 80.13468])  # the row "residual-8" of its table
 
@@ -140,3 +140,10 @@ def test_a_flipped_bit_is_an_error_or_changes_nothing(tmp_path):
             assert "result.npz" in str(error)
             refusals += 1
     assert refusals > 20
+
+
+def test_a_result_without_a_curve_that_its_figure_needs():
+    result = load_result(SAVED / "experiment-result.npz")
+    del result.curves["dense, L2"]
+    with pytest.raises(InputError, match="must hold 'dense, L2'"):
+        plot_experiment(result)

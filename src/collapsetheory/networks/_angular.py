@@ -79,7 +79,7 @@ class ViewHeads(nn.Module):
         views = [_view(layers, rows, counted) for layers in self.views]
         logits = [classify(view) for classify, view in zip(self.classifiers, views, strict=True)]
         samples = features.shape[:-1]
-        return torch.stack(views).unflatten(1, samples), torch.stack(logits).unflatten(1, samples)
+        return _stacked(views, samples), _stacked(logits, samples)
 
 
 def inter_angle_loss(teacher: Features, views: Views, margin: float = 0.2) -> Scalar:
@@ -213,6 +213,12 @@ def _view(layers: nn.Module, rows: Features, counted: Tensor | None) -> Features
         return batch_norm_of_counted(norm, linear(dropout(rows)), counted)
     view: Features = layers(rows)
     return view
+
+
+def _stacked(of_each_head: list[Tensor], samples: torch.Size) -> Tensor:
+    """Join the heads' outputs, and give their rows the axes that the samples came in."""
+    stack = torch.stack(of_each_head)
+    return stack if len(samples) == 1 else torch.unflatten(stack, 1, samples)
 
 
 def _inter_angle(teacher: Features, views: Views, margin: float, mean: MeanOverSamples) -> Scalar:

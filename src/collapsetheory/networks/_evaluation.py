@@ -40,7 +40,7 @@ def outputs(model: nn.Module, inputs: Tensor) -> Tensor:
         tensor([[1., 1., 1.]])
     """
     with torch.no_grad(), full_precision, in_mode(model, training=False):
-        return torch.cat([model(chunk) for chunk in inputs.split(ROWS_AT_A_TIME)])
+        return torch.cat([model(chunk) for chunk in torch.split(inputs, ROWS_AT_A_TIME)])
 
 
 def accuracy(logits: Logits, labels: Annotated[Tensor, "sample"]) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 import torch
@@ -10,14 +10,20 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+from collapsetheory._core.arrays import FloatArray
 from collapsetheory._core.checks import whole
 from collapsetheory._core.devices import full_precision
 from collapsetheory._core.errors import InputError
 from collapsetheory.networks._evaluation import in_mode
-from collapsetheory.networks._noise import NoiseNode
+from collapsetheory.networks._labels import Scalar
+from collapsetheory.networks._noise import Noise, NoiseNode
 
 if TYPE_CHECKING:
     from sympy import Expr, Symbol
+
+# The work grows quickly with the order, and for a network exponentially.
+_HIGHEST_SYMBOLIC_ORDER = 50
+_HIGHEST_NUMERICAL_ORDER = 8
 
 
 def expansion_term(
@@ -25,8 +31,8 @@ def expansion_term(
 ) -> "Expr":
     """Return one sample's R_k = (ε w·∇_z)^k ℓ / k!, as a sympy expression.
 
-    A batch's R_k is the mean over its samples. For the mean over the noise, pass a
-    `sympy.stats.Normal` as `epsilon` and apply `sympy.stats.E`.
+    These terms are what a noise node adds to the loss. A batch's R_k is the mean over its samples.
+    For the mean over the noise, pass a `sympy.stats.Normal` as `epsilon` and apply `sympy.stats.E`.
 
     Args:
         k: The order. R_0 is the loss.
@@ -41,28 +47,34 @@ def expansion_term(
         >>> [expansion_term(k, (a * z - y) ** 2 / 2, [z], [w], e) for k in (1, 2, 3)]
         [a*e*w*(a*z - y), a**2*e**2*w**2/2, 0]
     """
-    import sympy
+    import sympy  # slow to load, and nothing else here needs it
 
-    k = whole("k", k, 0, 50)
-    if not isinstance(loss, sympy.Expr) or not all(isinstance(s, sympy.Symbol) for s in z):
+    k = whole("k", k, 0, _HIGHEST_SYMBOLIC_ORDER)
+    are_symbols = all(isinstance(value, sympy.Symbol) for value in z)
+    if not isinstance(loss, sympy.Expr) or not are_symbols:
         raise InputError(f"loss must be a sympy expression in the symbols z, got {loss!r} in {z!r}")
     if len(z) != len(w):
         raise InputError(f"w must have one weight for each of the {len(z)} symbols, got {len(w)}")
-    direction = [sympy.Dummy() for _ in w]  # w is constant, even if it is written in terms of z
+
+    # Dummies stand in for w, which is constant even if it is written in terms of z.
+    direction = [sympy.Dummy() for _ in w]
+    derivative = loss
     for _ in range(k):
-        loss = sympy.Add(*(d * loss.diff(s) for d, s in zip(direction, z, strict=True)))
-    return epsilon**k * loss.subs(zip(direction, w, strict=True)) / math.factorial(k)
+        slopes = [derivative.diff(value) for value in z]
+        terms = [step * slope for step, slope in zip(direction, slopes, strict=True)]
+        derivative = sympy.Add(*terms)
+    return epsilon**k * derivative.subs(zip(direction, w, strict=True)) / math.factorial(k)
 
 
 def loss_expansion(
     model: nn.Module,
     inputs: Tensor,
     targets: Tensor,
-    noise: Tensor,
+    noise: Noise,
     *,
-    loss: Callable[[Tensor, Tensor], Tensor] = functional.cross_entropy,
+    loss: Callable[[Tensor, Tensor], Scalar] = functional.cross_entropy,
     order: int = 2,
-) -> np.ndarray:
+) -> Annotated[FloatArray, "order"]:
     """Return [L₀, R₁, ..., R_order] on one batch, by automatic differentiation.
 
     R_k is the k-th Taylor coefficient, at t = 0, of the loss under the noise tε. The model is taken
@@ -85,26 +97,39 @@ def loss_expansion(
         >>> loss_expansion(node, x, y, torch.ones(1), loss=functional.mse_loss).tolist()
         [1.0, 6.0, 9.0]
     """
-    order = whole("order", order, 0, 8)
-    nodes = [module for module in model.modules() if isinstance(module, NoiseNode)]
-    if len(nodes) != 1:
-        raise InputError(f"the model must have one noise node (attach_noise), got {len(nodes)}")
-    weight = nodes[0].weight
-    noise = torch.as_tensor(noise, dtype=weight.dtype, device=weight.device)
+    order = whole("order", order, 0, _HIGHEST_NUMERICAL_ORDER)
+    node = _only_node(model)
+    noise = torch.as_tensor(noise, dtype=node.weight.dtype, device=node.weight.device)
     if noise.shape != inputs.shape[:1]:
         raise InputError(f"noise must have shape ({len(inputs)},), got {tuple(noise.shape)}")
-    t = weight.new_zeros((), requires_grad=True)
+    strength = noise.new_zeros((), requires_grad=True)  # the t of the docstring
     with (
         torch.enable_grad(),
         full_precision,
         sdpa_kernel(SDPBackend.MATH),  # the fused attention kernels have no second derivative
         in_mode(model, training=False),
-        nodes[0].held(t * noise),
+        node.held(strength * noise),
     ):
-        terms = [loss(model(inputs), targets)]
-        if terms[0].ndim:
-            raise InputError(f"loss must return one number, got shape {tuple(terms[0].shape)}")
-        for k in range(1, order + 1):
-            last = terms[-1] + 0 * t  # a constant has no graph to differentiate
-            terms.append(torch.autograd.grad(last, t, create_graph=True)[0] / k)
-    return np.array([term.item() for term in terms])
+        value = loss(model(inputs), targets)
+        if value.ndim > 0:
+            raise InputError(f"loss must return one number, got shape {tuple(value.shape)}")
+        return _taylor_coefficients(value, strength, order)
+
+
+def _only_node(model: nn.Module) -> NoiseNode:
+    nodes = [module for module in model.modules() if isinstance(module, NoiseNode)]
+    if len(nodes) != 1:
+        raise InputError(f"the model must have one noise node (attach_noise), got {len(nodes)}")
+    return nodes[0]
+
+
+def _taylor_coefficients(
+    value: Scalar, variable: Scalar, order: int
+) -> Annotated[FloatArray, "order"]:
+    """Coefficient k is the derivative of coefficient k − 1, divided by k."""
+    coefficients = [value]
+    for k in range(1, order + 1):
+        previous = coefficients[-1] + 0 * variable  # a constant has no graph to differentiate
+        (derivative,) = torch.autograd.grad(previous, variable, create_graph=True)
+        coefficients.append(derivative / k)
+    return np.array([coefficient.item() for coefficient in coefficients])

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Annotated, TypeAlias
 
 import torch
 from torch import Tensor, nn
@@ -13,15 +13,19 @@ from collapsetheory._core.checks import number, positive, whole
 from collapsetheory._core.errors import InputError
 from collapsetheory.networks._evaluation import in_mode
 
-_ATTRIBUTE = "noise_node"
-_CONVOLUTIONS = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
+Noise: TypeAlias = Annotated[Tensor, "sample"]
+NoisyLayer: TypeAlias = nn.Linear | nn.Conv1d | nn.Conv2d | nn.Conv3d
+
+_ATTRIBUTE = "noise_node"  # under which a layer holds its node
+_NAMES_SUGGESTED = 5
 
 
 class NoiseNode(nn.Module):
     """Adds εw in training: one ε ~ N(0, σ²) for each sample, times a trained tensor w.
 
-    In evaluation mode it returns its input itself. The input's first axis runs over samples and its
-    last axes have w's shape. Put the node after a dense layer, or before a convolution.
+    It is a regulariser against noise in the inputs. In evaluation mode it returns its input itself.
+    The input's first axis runs over samples and its last axes have w's shape. Put the node after a
+    dense layer, or before a convolution.
 
     Source: Levi et al., Noise Injection Node Regularization for Robust Learning, arXiv 2210.15764.
 
@@ -40,49 +44,58 @@ class NoiseNode(nn.Module):
         self, shape: int | Sequence[int], sigma: float, scale: float | None = None
     ) -> None:
         super().__init__()
-        sizes = [whole("shape", n) for n in (shape if isinstance(shape, Sequence) else [shape])]
+        if not isinstance(shape, Sequence):
+            shape = [shape]
+        sizes = [whole("shape", size) for size in shape]
         bound = math.prod(sizes) ** -0.5 if scale is None else positive("scale", scale)
-        self.sigma = number("sigma", sigma, 0)
+        self.sigma = number("sigma", sigma, least=0)
         self.weight = nn.Parameter(torch.empty(sizes).uniform_(-bound, bound))
-        self._held: Tensor | None = None
-        self._hook: RemovableHandle | None = None
+        self._held: Noise | None = None
+        self._hook: RemovableHandle | None = None  # set while `attach_noise` has it on a layer
 
     def forward(self, inputs: Tensor) -> Tensor:
+        """Return inputs + εw."""
         if not self.training and self._held is None:
             return inputs
-        shape = self.weight.shape
-        if inputs.shape[1:][-len(shape) :] != shape:
+        shape_of_a_sample = inputs.shape[1:]
+        if shape_of_a_sample[-self.weight.ndim :] != self.weight.shape:
+            sizes = ", ".join(str(size) for size in self.weight.shape)
             raise InputError(
-                f"a noise node needs the shape (samples, ..., {', '.join(map(str, shape))}), "
-                f"got {tuple(inputs.shape)}"
+                f"a noise node needs the shape (samples, ..., {sizes}), got {tuple(inputs.shape)}"
             )
-        noise = self._held
-        if noise is None:
-            noise = inputs.new_empty(len(inputs)).normal_(0, self.sigma)
-        elif noise.shape != inputs.shape[:1]:
-            raise InputError(
-                f"noise must have shape ({len(inputs)},), one number for each row of the node's "
-                f"input {tuple(inputs.shape)}, got {tuple(noise.shape)}"
-            )
-        return inputs + noise.reshape(-1, *[1] * (inputs.ndim - 1)) * self.weight
+        one_number_a_sample = [len(inputs)] + [1 for _ in shape_of_a_sample]
+        return inputs + self._noise(inputs).reshape(one_number_a_sample) * self.weight
 
     @contextmanager
-    def held(self, noise: Tensor) -> Iterator[None]:
+    def held(self, noise: Noise) -> Iterator[None]:
         """Within this block use `noise`, (samples,), as ε, in training and in evaluation mode."""
-        before, self._held = self._held, noise
+        before = self._held
+        self._held = noise
         try:
             yield
         finally:
             self._held = before
 
     def extra_repr(self) -> str:
+        """Return what `repr` shows."""
         return f"shape={tuple(self.weight.shape)}, sigma={self.sigma}"
 
-    # The hooks are methods, not closures, so that a copy of a model uses its own node.
-    def _after(self, layer: nn.Module, inputs: tuple[Any, ...], output: Tensor) -> Tensor:
-        return self(output)
+    def _noise(self, inputs: Tensor) -> Noise:
+        if self._held is None:
+            return inputs.new_empty(len(inputs)).normal_(0, self.sigma)
+        if self._held.shape != inputs.shape[:1]:
+            raise InputError(
+                f"noise must have shape ({len(inputs)},), one number for each row of the node's "
+                f"input {tuple(inputs.shape)}, got {tuple(self._held.shape)}"
+            )
+        return self._held
 
-    def _before(self, layer: nn.Module, inputs: tuple[Any, ...]) -> tuple[Any, ...]:
+    # The hooks are methods, not closures, so that a copy of a model uses its own node.
+    def _after(self, layer: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
+        noisy: Tensor = self(output)
+        return noisy
+
+    def _before(self, layer: nn.Module, inputs: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
         return (self(inputs[0]), *inputs[1:])
 
 
@@ -103,47 +116,41 @@ def attach_noise(model: nn.Module, layer: str, sigma: float, example: Tensor) ->
         >>> model = nn.Sequential(nn.Linear(4, 3), nn.ReLU(), nn.Linear(3, 2))
         >>> attach_noise(model, "0", 5.0, torch.zeros(1, 4))
         NoiseNode(shape=(3,), sigma=5.0)
-        >>> list(detach_noise(model))
-        ['0']
     """
-    layers = {
-        name: module
-        for name, module in model.named_modules()
-        if isinstance(module, (nn.Linear, *_CONVOLUTIONS))
-    }
-    if layer not in layers:
-        raise InputError(
-            f"layer must name a dense or convolutional layer, such as {list(layers)[:5]}, "
-            f"got {layer!r}"
-        )
-    module = layers[layer]
+    module = _layer_named(model, layer)
     if hasattr(module, _ATTRIBUTE):
         raise InputError(f"layer {layer!r} has a noise node already; call detach_noise first")
-    shapes = []
-    probe = module.register_forward_pre_hook(lambda _, inputs: shapes.append(inputs[0].shape[1:]))
-    with probe, torch.no_grad(), in_mode(model, training=False):
-        model(example)
-    if not shapes:
+    input_shape = _shape_of_an_input(model, module, example)
+    if input_shape is None:
         raise InputError(f"the model never calls layer {layer!r}; choose a layer that it calls")
-    dense = isinstance(module, nn.Linear)
     weight = module.weight
-    if len(shapes[0]) < weight.ndim - 1:
+    axes_of_one_input = weight.ndim - 1
+    if len(input_shape) < axes_of_one_input:
         raise InputError(
             f"example must be a batch, got shape {tuple(example.shape)}; pass example[None]"
         )
-    node = NoiseNode(
-        len(weight) if dense else shapes[0], sigma, shapes[0][-1] ** -0.5 if dense else None
-    )
-    module.add_module(_ATTRIBUTE, node.to(weight.device, weight.dtype).train(module.training))
-    if dense:
+    if isinstance(module, nn.Linear):
+        node = NoiseNode(len(weight), sigma, scale=input_shape[-1] ** -0.5)
         node._hook = module.register_forward_hook(node._after)
     else:
+        node = NoiseNode(input_shape, sigma)
         node._hook = module.register_forward_pre_hook(node._before)
+    node.to(weight.device, weight.dtype).train(module.training)
+    module.add_module(_ATTRIBUTE, node)
     return node
 
 
 def detach_noise(model: nn.Module) -> dict[str, NoiseNode]:
-    """Take off every node that `attach_noise` put on, and return them by their layers' names."""
+    """Take off every node that `attach_noise` put on, and return them by their layers' names.
+
+    The model's `state_dict` then loads into the original architecture.
+
+    Examples:
+        >>> model = nn.Sequential(nn.Linear(4, 3))
+        >>> node = attach_noise(model, "0", 5.0, torch.zeros(1, 4))
+        >>> detach_noise(model) == {"0": node}, list(model.state_dict())
+        (True, ['0.weight', '0.bias'])
+    """
     nodes = {}
     for name, module in list(model.named_modules()):
         node = getattr(module, _ATTRIBUTE, None)
@@ -153,3 +160,26 @@ def detach_noise(model: nn.Module) -> dict[str, NoiseNode]:
             delattr(module, _ATTRIBUTE)
             nodes[name] = node
     return nodes
+
+
+def _layer_named(model: nn.Module, name: str) -> NoisyLayer:
+    layers = {key: layer for key, layer in model.named_modules() if isinstance(layer, NoisyLayer)}
+    if name not in layers:
+        raise InputError(
+            "layer must name a dense or convolutional layer, such as "
+            f"{list(layers)[:_NAMES_SUGGESTED]}, got {name!r}"
+        )
+    return layers[name]
+
+
+def _shape_of_an_input(model: nn.Module, layer: nn.Module, example: Tensor) -> torch.Size | None:
+    """Run the model, and return one sample's shape at `layer`, or None if that is never called."""
+    shapes: list[torch.Size] = []
+
+    def note_shape(layer: nn.Module, inputs: tuple[Tensor, ...]) -> None:
+        shapes.append(inputs[0].shape[1:])
+
+    probe = layer.register_forward_pre_hook(note_shape)
+    with probe, torch.no_grad(), in_mode(model, training=False):
+        model(example)
+    return shapes[0] if shapes else None

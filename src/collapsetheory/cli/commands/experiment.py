@@ -1,4 +1,7 @@
-"""``collapsetheory experiment``: train on real images, and write a table, a result and a figure."""
+"""``collapsetheory experiment``: train on real images, and write a table, a result and a figure.
+
+The functions import torch and matplotlib themselves, so that a missing extra is a plain error.
+"""
 
 import argparse
 from collections.abc import Callable
@@ -8,13 +11,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from collapsetheory._core.checks import whole
-from collapsetheory._core.errors import InputError
+from collapsetheory._core.errors import InputError, MissingExtraError
 from collapsetheory._core.files import check_replaceable, reserved, together, write_text
 from collapsetheory.cli import options
 
 if TYPE_CHECKING:
     from collapsetheory.networks import Result
-    from collapsetheory.networks._run import ExperimentPlan, JobFunction, SeedFindings, SeedJob
+    from collapsetheory.networks.experiments.running import (
+        ExperimentPlan,
+        JobFunction,
+        SeedFindings,
+        SeedJob,
+    )
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -26,7 +34,7 @@ _ADVICE = "choose another --out, or pass --overwrite to replace it"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Describe the command's arguments."""
-    parser.add_argument("experiment", choices=["collapse", "degradation", "noise", "distillation"])
+    parser.add_argument("experiment", choices=_experiment_names())
     parser.add_argument(
         "--preset",
         default="quick",
@@ -61,9 +69,20 @@ def run(args: argparse.Namespace) -> None:
     options.wrote(files)
 
 
+def _experiment_names() -> list[str] | None:
+    """Return None without torch, so that ``--help`` works. `run` then names the extra."""
+    try:
+        from collapsetheory.networks.experiments.base import EXPERIMENTS
+    except MissingExtraError:
+        return None
+    return sorted(EXPERIMENTS)
+
+
 def _plan(args: argparse.Namespace) -> "ExperimentPlan":
-    from collapsetheory.networks import preset  # it loads torch, or names the missing extra
-    from collapsetheory.networks._run import plan_experiment
+    from collapsetheory.networks import (
+        preset,
+    )  # first, since it names the extra if torch is missing
+    from collapsetheory.networks.experiments.running import plan_experiment
 
     # isort: split
     from collapsetheory._core.devices import choose_device
@@ -117,7 +136,8 @@ def _write(result: "Result", stem: Path) -> None:
     from collapsetheory.plots.networks import plot_experiment
 
     result.save(f"{stem}.npz")
-    write_text(f"{stem}.md", f"{_report(result)}\n`{result.settings}`\n")
+    settings = result.settings
+    write_text(f"{stem}.md", f"{_report(result)}\n`{settings}`\n\nAfter {settings.citation}.\n")
     save_figure(plot_experiment(result), stem)
 
 

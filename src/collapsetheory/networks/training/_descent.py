@@ -48,7 +48,7 @@ class Descent:
     def run_epoch(self, epoch: int) -> Iterator[Scalar]:
         """Shuffle the samples, take the epoch's steps one by one, and yield the loss of each."""
         steps = range(self.steps_before(epoch), self.steps_before(epoch + 1))
-        batches = torch.randperm(self._samples, device=self.device).split(self._batch)
+        batches = torch.split(torch.randperm(self._samples, device=self.device), self._batch)
         for step, samples in zip(steps, batches, strict=False):
             loss = self._differentiate(samples)
             self._update(self.schedule.rate(step))

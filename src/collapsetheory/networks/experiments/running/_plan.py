@@ -1,50 +1,28 @@
-"""Running an experiment: a plan of one job for each seed, and the job itself."""
+"""Running an experiment: checking its arguments, and gathering the jobs of its seeds."""
 
-import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
-from importlib.metadata import version
 from pathlib import Path
-from typing import TypeAlias, TypedDict
+from typing import TypeAlias
 
 import numpy as np
 import torch
-from numpy.typing import ArrayLike
 
 from collapsetheory._core.checks import shown, whole
-from collapsetheory._core.devices import DeviceChoice, choose_device, full_precision
+from collapsetheory._core.devices import DeviceChoice, choose_device
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.files import StrPath
-from collapsetheory.networks._data import Split, download, load_images, prepare
-from collapsetheory.networks._experiment import Experiment, Trial
-from collapsetheory.networks._reproducibility import digest
-from collapsetheory.networks._result import ArraysByModel, Result, settings_from
-
-ValuesByModel: TypeAlias = Mapping[str, Mapping[str, ArrayLike]]
-
-# A job seeds torch's generator, which all threads of a process share.
-_ONE_JOB_AT_A_TIME = threading.Lock()
-
-
-class SeedJob(TypedDict):
-    """The arguments of `experiment_job`."""
-
-    experiment: str
-    settings: Mapping[str, object]
-    data: str | None
-    identity: str
-    seed: int
-    device: str | None
-    checkpoints: str | None
-    progress: bool
-
-
-class SeedFindings(TypedDict):
-    """What one seed measured."""
-
-    scores: ValuesByModel
-    curves: ValuesByModel
-
+from collapsetheory.networks.experiments.base import EXPERIMENTS, ArraysByModel, Experiment
+from collapsetheory.networks.experiments.running._job import (
+    SeedFindings,
+    SeedJob,
+    ValuesByModel,
+    experiment_job,
+    identity_of,
+    images_digest,
+    read_images,
+)
+from collapsetheory.networks.experiments.running._result import Result
 
 JobFunction: TypeAlias = Callable[..., SeedFindings]
 Runner: TypeAlias = Callable[[JobFunction, list[SeedJob]], Sequence[SeedFindings]]
@@ -68,9 +46,8 @@ class ExperimentPlan:
 
     def differences(self, result: Result) -> list[str]:
         """Return what keeps this plan from being a repeat of `result`, such as "lr" or "seeds"."""
-        ours = {"experiment": self.settings.name, "seeds": self.seeds, **asdict(self.settings)}
-        theirs = {"experiment": result.settings.name, "seeds": result.seeds}
-        theirs.update(asdict(result.settings))
+        ours = _identifying(self.settings, self.seeds)
+        theirs = _identifying(result.settings, result.seeds)
         names = [name for name, value in ours.items() if theirs.get(name) != value]
         if result.images not in (None, self.images):
             names.append("images")
@@ -139,13 +116,19 @@ def plan_experiment(
     """Check the arguments of `run_experiment` and read the images, but train nothing."""
     if not isinstance(settings, Experiment):
         raise InputError(f"settings must come from preset(), got {shown(settings)}")
+    if EXPERIMENTS.get(settings.name) is not type(settings):  # a job finds the class by its name
+        raise InputError(
+            f"{type(settings).__name__} is not the experiment called {settings.name!r}; give it a "
+            "name of its own, and decorate it with networks.experiments.base.registered"
+        )
     seeds = tuple(whole("seed", seed, least=0) for seed in seeds)
     if not seeds or len(set(seeds)) < len(seeds):
         raise InputError(f"seeds must be one or more different numbers, got {shown(seeds)}")
     device_name = _name_of(device)
     folder = None if data is None else str(Path(data).expanduser().resolve())
-    images = _digest_of(*_read(settings.dataset, folder, progress))
-    identity = _identity(images)
+    train, test = read_images(settings.dataset, folder, progress)
+    images = images_digest(train, test)
+    identity = identity_of(images)
     jobs = tuple(
         SeedJob(
             experiment=settings.name,
@@ -162,42 +145,8 @@ def plan_experiment(
     return ExperimentPlan(settings, seeds, images, jobs)
 
 
-def experiment_job(
-    experiment: str,
-    settings: Mapping[str, object],
-    data: str | None,
-    identity: str,
-    seed: int,
-    device: str | None,
-    checkpoints: str | None,
-    progress: bool,
-) -> SeedFindings:
-    """Run one seed. The arguments name all that the result depends on, so a sweep may keep it.
-
-    Args:
-        experiment: Its name.
-        settings: The value of each of its fields.
-        data: The folder of the images, or None for this machine's download of them.
-        identity: A digest of the images, and of the versions of torch and this package.
-        seed: Of every model and batch.
-        device: None is this machine's GPU if it has one.
-        checkpoints: As in `run_experiment`.
-        progress: Show progress bars.
-    """
-    chosen = settings_from(experiment, settings)
-    own_device = choose_device(device, needs_float64=False)
-    train, test = _read(chosen.dataset, data, progress)
-    if _identity(_digest_of(train, test)) != identity:
-        raise InputError(
-            f"the images in {data or 'the cache'}, or the versions of torch and collapsetheory, "
-            "are not those with which the experiment began; start it again"
-        )
-    folder = None if checkpoints is None else str(Path(checkpoints, identity))
-    with _ONE_JOB_AT_A_TIME, full_precision:
-        splits = prepare(train, test, chosen.per_class, chosen.size, chosen.held_out, own_device)
-        trial = Trial(chosen, splits, seed, folder, progress)
-        chosen.run(trial)
-    return SeedFindings(scores=trial.scores, curves=trial.curves)
+def _identifying(settings: Experiment, seeds: tuple[int, ...]) -> dict[str, object]:
+    return {"experiment": settings.name, "seeds": seeds, **asdict(settings)}
 
 
 def _name_of(device: DeviceChoice) -> str | None:
@@ -208,20 +157,6 @@ def _name_of(device: DeviceChoice) -> str | None:
         raise InputError(
             f"device must be one that torch knows, such as 'cpu' or 'cuda', got {shown(device)}"
         ) from None
-
-
-def _read(dataset: str, folder: str | None, progress: bool) -> tuple[Split, Split]:
-    return load_images(dataset, download(dataset, progress=progress) if folder is None else folder)
-
-
-def _digest_of(train: Split, test: Split) -> str:
-    return digest("images", [*train, *test])
-
-
-def _identity(images: str) -> str:
-    # What follows "+" is the build, which differs between a machine with a GPU and one without.
-    torch_release, _, _ = torch.__version__.partition("+")
-    return digest([version("collapsetheory"), torch_release, images])
 
 
 def _stacked(by_seed: Sequence[ValuesByModel]) -> ArraysByModel:

@@ -2,6 +2,7 @@ import gzip
 import hashlib
 import tarfile
 import threading
+from dataclasses import replace
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -10,12 +11,11 @@ import pytest
 import torch
 
 from collapsetheory._core.errors import InputError
-from collapsetheory.networks import _data, download, load_images
-from collapsetheory.networks.training import augmented
+from collapsetheory.networks import download, load_images
+from collapsetheory.networks.images import DATASETS, _reading
 from tests.networks.conftest import CIFAR_NAMES, idx_bytes, random_images
 
 IMAGES, LABELS = "train-images-idx3-ubyte.gz", "train-labels-idx1-ubyte.gz"
-CPU = torch.device("cpu")
 
 
 def assert_holds(splits, images, labels):
@@ -79,7 +79,7 @@ def test_truncated_cifar_batch(cifar, cut, message):
 def test_missing_wrong_and_oversized_data(mnist, cifar, monkeypatch):
     archive = cifar / "cifar-10-binary.tar.gz"
     archive.write_bytes(archive.read_bytes()[:20_000])
-    monkeypatch.setattr(_data, "MAX_FILE_BYTES", 10_000)
+    monkeypatch.setattr(_reading, "MAX_FILE_BYTES", 10_000)
     for dataset, folder, message in [
         ("cifar-10", cifar, "cannot read .*tar.gz"),
         ("cifar-10", mnist, "must hold cifar-10-binary"),
@@ -103,10 +103,12 @@ def requests_seen(mnist, monkeypatch):
 
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=mnist)) as server:
-        source = _data.SOURCES["mnist"]
-        sums = [hashlib.sha256((mnist / name).read_bytes()).hexdigest() for name in source.files]
+        source = DATASETS["mnist"]
+        sums = {
+            path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in mnist.iterdir()
+        }
         address = f"http://127.0.0.1:{server.server_port}/"
-        monkeypatch.setitem(_data.SOURCES, "mnist", source._replace(address=address, sha256=sums))
+        monkeypatch.setitem(DATASETS, "mnist", replace(source, address=address, checksums=sums))
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         yield seen
@@ -131,24 +133,3 @@ def test_download_keeps_no_wrong_file(requests_seen, mnist, tmp_path):
     with pytest.raises(InputError, match="404"):
         download("mnist", tmp_path / "cache")
     assert not list((tmp_path / "cache").iterdir())
-
-
-def test_prepare_balances_standardises_and_holds_out(digits):
-    train, test = load_images("mnist", digits)
-    splits = _data.prepare(train, test, 20, 4, 0.1, CPU)
-    assert splits.train.labels.bincount().tolist() == [20] * 10
-    assert splits.train.images.shape == (200, 1, 4, 4)
-    assert torch.std_mean(splits.train.images) == pytest.approx((1, 0), abs=1e-5)
-    assert torch.equal(splits.validation.labels, train.labels[1350:])
-    assert len(_data.prepare(train, test, None, None, 0.1, CPU).train.labels) == 1350
-    with pytest.raises(InputError, match="needs 200 images of each class"):
-        _data.prepare(train, test, 200, None, 0, CPU)
-
-
-def test_augmentation_gives_exactly_the_crops_and_their_mirror_images():
-    image = torch.arange(1.0, 25).reshape(2, 3, 4)
-    padded = np.pad(image.numpy(), [(0, 0), (1, 1), (1, 1)])
-    crops = [padded[:, i : i + 3, j : j + 4] for i in range(3) for j in range(3)]
-    expected = {crop[..., ::side].tobytes() for crop in crops for side in (1, -1)}
-    drawn = augmented(image.expand(500, -1, -1, -1), 1)
-    assert {one.numpy().tobytes() for one in drawn} == expected

@@ -3,7 +3,6 @@ from functools import partial
 
 import numpy as np
 import pytest
-import torch
 from scipy import stats
 
 from collapsetheory._core.errors import InputError
@@ -11,12 +10,7 @@ from collapsetheory.cli import main
 from collapsetheory.cli.options import changes
 from collapsetheory.networks import (
     DivergedError,
-    LinearNoiseModel,
-    Phase,
     Result,
-    _collapse,
-    _data,
-    _experiment,
     load_images,
     load_result,
     missing_views,
@@ -24,7 +18,10 @@ from collapsetheory.networks import (
     preset,
     run_experiment,
 )
-from collapsetheory.plots.networks import plot_experiment, plot_phases
+from collapsetheory.networks.experiments import _collapse
+from collapsetheory.networks.experiments.base import Trial
+from collapsetheory.networks.images import prepare
+from collapsetheory.plots.networks import plot_experiment
 from collapsetheory.sweep import sweep
 from tests.networks.conftest import random_images, write_idx
 
@@ -52,18 +49,18 @@ def test_paper_presets_run_on_files_in_the_real_formats(name, changes, models, c
 @pytest.mark.parametrize("layers", [4, 5])
 def test_collapse_reports_the_dufm_objective_and_each_layers_measures(digits, layers):
     settings = preset("collapse", depth=8, width=4, per_class=3, head_layers=layers)
-    data = _data.prepare(*load_images("mnist", digits), 3, None, 0, torch.device("cpu"))
+    data = prepare(*load_images("mnist", digits), per_class=3)
     model, (images, labels) = settings.network(1), data.train
     H = outputs(model.backbone, images)[labels.argsort()].T.numpy()
     weights = [H, *(weight.detach().numpy() for weight in model.head.parameters())]
     objective = settings.problem.objective(weights)
-    assert settings._watch(data.train, model)["DUFM loss"] == pytest.approx(objective, 1e-5)
+    assert settings._objective(data.train, model)["DUFM loss"] == pytest.approx(objective, 1e-5)
     fit = _collapse._squared_loss(model.eval(), images, labels).item()
     for steps, expected in ((0, fit), (400, (fit + objective) / 2), (10_000, objective)):
         model.backbone.stem[1].num_batches_tracked.fill_(steps)
         assert settings._dufm_loss(model, images, labels).item() == pytest.approx(expected, 1e-5)
 
-    trial = _experiment.Trial(settings, data, 0)
+    trial = Trial(settings.schedule, data, 0)
     settings._measure(trial, "m", model)
     inputs = settings.problem.features(weights)
     for name, layer in (("H1", H), ("Z3", weights[2] @ inputs[1]), (f"H{layers}", inputs[-1])):
@@ -157,11 +154,6 @@ def test_heads_read_a_view_only_from_features_that_hold_it():
     assert scores["teacher's heads alone"]["known views %"] > 90
     assert scores["teacher's heads alone"]["missing views %"] < 20
     assert scores["ensemble's heads alone"]["missing views %"] > 50
-
-
-def test_the_phase_diagram_shows_every_phase():
-    figure = plot_phases(LinearNoiseModel(batch=16))
-    assert set(figure.axes[0].collections[0].get_array().ravel()) == set(Phase)
 
 
 def test_a_tuned_setting_is_listed_and_not_averaged():

@@ -1,8 +1,7 @@
 """The result of an experiment: its table, and its file."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
-from typing import Annotated, TypeAlias
+from dataclasses import asdict, dataclass
+from typing import Annotated
 
 import numpy as np
 
@@ -12,11 +11,7 @@ from collapsetheory._core.errors import InputError
 from collapsetheory._core.files import StrPath
 from collapsetheory._core.statistics import half_interval
 from collapsetheory._core.tables import Alignment, render_table
-from collapsetheory.networks._experiment import Experiment
-from collapsetheory.networks._presets import experiment_named
-
-# By model, then by the name of what was measured.
-ArraysByModel: TypeAlias = dict[str, dict[str, Annotated[FloatArray, "seed", "..."]]]
+from collapsetheory.networks.experiments.base import ArraysByModel, Experiment, settings_from
 
 _FORMAT = FileFormat("network experiment", 1)
 _PARTS = ("experiment", "settings", "seeds", "scores", "curves")
@@ -45,6 +40,14 @@ class Result:
 
         Models with the same first measure share a table. A measure whose name begins with "tuned"
         is a setting, and is listed by seed, since its mean is a value that was never tried.
+
+        Examples:
+            >>> from collapsetheory.networks import preset
+            >>> scores = {"plain": {"error": np.array([9.0, 10.0, 11.0])}}
+            >>> print(Result(preset("degradation"), (0, 1, 2), scores, curves={}).table())
+            | model   | error    |
+            |---------|----------|
+            | plain   | 10 ± 2.5 |
         """
         groups: dict[str, ArraysByModel] = {}
         for model, scores in self.scores.items():
@@ -62,6 +65,15 @@ def load_result(path: StrPath) -> Result:
 
     Raises:
         InputError: The file is damaged, or a part of it is missing.
+
+    Examples:
+        >>> from tempfile import TemporaryDirectory
+        >>> from collapsetheory.networks import preset
+        >>> result = Result(preset("degradation"), (7,), {"plain": {"error": np.ones(1)}}, {})
+        >>> with TemporaryDirectory() as folder:
+        ...     result.save(f"{folder}/result.npz")
+        ...     load_result(f"{folder}/result.npz").seeds
+        (7,)
     """
     content = _FORMAT.load(path)
     try:
@@ -70,19 +82,6 @@ def load_result(path: StrPath) -> Result:
         raise InputError(
             f"{path} is not a whole result: {error}. Restore it, or run the experiment again"
         ) from None
-
-
-def settings_from(experiment: str, values: Mapping[str, object]) -> Experiment:
-    """Undo `dataclasses.asdict`. No default stands in for a value that is missing."""
-    kind = experiment_named(experiment)
-    names = {field.name for field in fields(kind)}
-    if not isinstance(values, Mapping):
-        raise InputError(f"the settings must be a dictionary, got {type(values).__name__}")
-    if misfits := names ^ values.keys():
-        raise InputError(
-            f"the settings must be those of {experiment}, and differ in {sorted(map(str, misfits))}"
-        )
-    return kind(**values)  # type: ignore[arg-type]  # it checks each value itself
 
 
 def _result_from(content: Content) -> Result:
