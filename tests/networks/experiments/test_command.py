@@ -1,6 +1,7 @@
 """What ``collapsetheory experiment`` does to a folder that is in use."""
 
 import errno
+from pathlib import Path
 
 import pytest
 from matplotlib.figure import Figure
@@ -21,7 +22,7 @@ def out(tmp_path):
 @pytest.fixture
 def command(mnist, out, monkeypatch):
     """Run a tiny experiment. Its figures are not rendered, which would take most of the time."""
-    monkeypatch.setattr(Figure, "savefig", lambda _, path, **options: path.write_bytes(b"figure"))
+    monkeypatch.setattr(Figure, "savefig", lambda _, file, **options: file.write(b"figure"))
     line = ["experiment", "noise", "--data", str(mnist), "--out", str(out), "--device=cpu"]
     line += ["--quiet", "--seeds=1", *(f"--set={setting}" for setting in SETTINGS)]
     return lambda *more: main([*line, *more])
@@ -63,12 +64,16 @@ def test_a_second_command_at_once_is_refused(command, out, capsys):
 
 
 def test_a_failed_write_leaves_the_old_files(command, out, capsys, monkeypatch):
-    def fail(*arguments, **options):
-        raise OSError(errno.ENOSPC, "No space left on device")
+    write_bytes = Path.write_bytes
+
+    def fail_on_the_figure(path, content):
+        if path.suffix == ".png":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write_bytes(path, content)
 
     assert command() == 0
     before = contents(out, "*")
-    monkeypatch.setattr(Figure, "savefig", fail)
+    monkeypatch.setattr(Path, "write_bytes", fail_on_the_figure)
     assert command("--seed=2", "--overwrite") == 2
     assert f"cannot write {out / 'noise-quick.png'}" in capsys.readouterr().err
     assert contents(out, "*") == before

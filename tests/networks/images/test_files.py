@@ -104,9 +104,8 @@ def requests_seen(mnist, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), partial(Handler, directory=mnist)) as server:
         source = DATASETS["mnist"]
-        sums = {
-            path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in mnist.iterdir()
-        }
+        files = [mnist / name for name in source.checksums]
+        sums = {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in files}
         address = f"http://127.0.0.1:{server.server_port}/"
         monkeypatch.setitem(DATASETS, "mnist", replace(source, address=address, checksums=sums))
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
