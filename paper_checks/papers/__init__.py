@@ -1,0 +1,1 @@
+"""Published claims, a folder for each source."""

@@ -1,0 +1,4 @@
+"""Angular-KD.
+
+Distillation from one teacher with several heads (arXiv 2510.22480).
+"""

@@ -1,0 +1,4 @@
+"""Degradation and residual networks.
+
+The experiments of He, Zhang, Ren and Sun (2016) on depth.
+"""

@@ -1,0 +1,1 @@
+"""Training runs and wording that several checks use."""
