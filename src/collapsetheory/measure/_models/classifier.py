@@ -28,7 +28,7 @@ _POOLING_ERROR = 1e-6  # relative, between our mean over positions and the model
 
 
 @dataclass(frozen=True)
-class ScoreSource:
+class Head:
     """Where a model's class scores come from.
 
     Attributes:
@@ -109,7 +109,7 @@ class HeadFinder:
             self._check_outputs()
             self._checked += size
 
-    def head(self, K: int, rows_among: Callable[[int], list[int] | None]) -> ScoreSource | None:
+    def head(self, K: int, rows_among: Callable[[int], list[int] | None]) -> Head | None:
         """After the first pass, return the named classifier, or one that is beyond doubt.
 
         Args:
@@ -125,7 +125,7 @@ class HeadFinder:
                     f"labels must be numbers of the outputs of classifier {self._classifier!r}, "
                     f"from 0 to {outputs - 1}, got others; renumber them"
                 )
-            return ScoreSource(rows, self._named_call, None)
+            return Head(rows, self._named_call, None)
 
         rows = rows_among(K)
         paths = self._paths_of_scores(K)
@@ -134,9 +134,9 @@ class HeadFinder:
         sources = {self._source_of(path) for path in paths}
         if len(paths) > 1 and (len(sources) > 1 or None in sources):
             return None
-        return ScoreSource(rows, sources.pop(), paths[0])
+        return Head(rows, sources.pop(), paths[0])
 
-    def predictions(self, head: ScoreSource) -> Annotated[IntArray, "sample"]:
+    def predictions(self, head: Head) -> Annotated[IntArray, "sample"]:
         """Return the latest batch's predicted classes by index, with -1 for one without samples."""
         if head.path is None:
             scores = self._calls[str(head.call)].written
@@ -150,7 +150,7 @@ class HeadFinder:
         class_of_output[head.rows] = np.arange(len(head.rows))
         return np.take(class_of_output, scores.argmax(1).numpy(force=True))
 
-    def weight_reading(self, layer: str, head: ScoreSource | None) -> Weight | None:
+    def weight_reading(self, layer: str, head: Head | None) -> Weight | None:
         """Return the weight that reads a layer: the classifier's, or that of its only reader."""
         calls = self._reading.get(layer, [])
         if head is not None and head.call in calls:
@@ -159,7 +159,7 @@ class HeadFinder:
             return self._weights[calls[0]]
         return None
 
-    def classifier_reading(self, layer: str, head: ScoreSource | None) -> Weight | None:
+    def classifier_reading(self, layer: str, head: Head | None) -> Weight | None:
         """Return the classifier's row for each class, if this layer is its input."""
         if head is None or head.call not in self._reading.get(layer, []):
             return None
