@@ -5,8 +5,9 @@ values would then report the rounding. So each input is read with its `Precision
 from the values as well as their type: widening them, or saving them as text, hides nothing.
 """
 
+import math
 import sys
-from decimal import Decimal
+from decimal import Decimal, DecimalTuple
 from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
@@ -22,6 +23,9 @@ _SINGLE_EPS = float(np.finfo(np.float32).eps)
 # The relative error of the sums that made a layer. Half precision takes them in float32 too.
 ARITHMETIC_ERROR = 4 * _SINGLE_EPS
 
+_FLOAT16_BITS = 11  # of the significand
+_SINGLE_BITS = 24
+_GLANCED_ENTRIES = 13
 _INSPECTED_ENTRIES = 509  # a prime, so that evenly spaced entries do not all share a column
 _INSPECTED_DECIMALS = 64
 # Short decimals count as rounded only if there are too many for a typed example, and if they
@@ -143,6 +147,8 @@ def precision_in(floats: FloatArray) -> Precision:
         >>> precision_in(roots.round(4)).step
         0.0001
     """
+    if _is_plainly_full(floats):
+        return SINGLE if floats.dtype == np.float32 else DOUBLE
     values = _some_sizes(floats)
     largest = values.max(initial=0)
     if not SINGLE.tiny < largest < 1 / SINGLE.tiny:
@@ -153,13 +159,29 @@ def precision_in(floats: FloatArray) -> Precision:
     text = _decimal_precision(values.astype(np.float32) if fits_single else values)
     if text is None and not fits_single:
         return DOUBLE
-    slack = np.zeros_like(values) if fits_single or text is None else text.storage_errors(values)
+    slack = np.zeros_like(values) if text is None else text.storage_errors(values)
     for half in (_FLOAT16, _BFLOAT16):
         if _witnesses(half, values, slack) >= _HALF_WITNESSES:
             return half
     if text is not None:
         return text
     return SINGLE if _witnesses(SINGLE, values, slack) else DOUBLE
+
+
+def _is_plainly_full(floats: FloatArray) -> bool:
+    """Whether one of a few entries needs the array's own type, as is usual. This saves time."""
+    narrower_bits = _FLOAT16_BITS if floats.dtype == np.float32 else _SINGLE_BITS
+    for place in range(0, floats.size, 1 + floats.size // _GLANCED_ENTRIES):
+        value = floats.flat[place]
+        fits_narrower = math.ldexp(math.frexp(value)[0], narrower_bits).is_integer()
+        if not fits_narrower and len(_written(value).digits) > _MOST_DIGITS[floats.dtype]:
+            return True
+    return False
+
+
+def _written(value: np.floating) -> DecimalTuple:
+    """The digits and the exponent of the shortest text that gives this value in its type."""
+    return Decimal(str(value)).as_tuple()
 
 
 def _some_sizes(floats: FloatArray) -> FloatArray:
@@ -177,7 +199,7 @@ def _decimal_precision(values: FloatArray) -> Precision | None:
         return None
     digits, places = [], []
     for value in values[:: 1 + len(values) // _INSPECTED_DECIMALS]:
-        written = Decimal(str(value)).as_tuple()  # the shortest text that gives this value
+        written = _written(value)
         if len(written.digits) > _MOST_DIGITS[values.dtype]:
             return None
         digits.append(len(written.digits))
