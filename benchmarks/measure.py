@@ -11,43 +11,73 @@ import multiprocessing
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from _timing import process, report, seconds
 
 from collapsetheory import measure
 
-# samples, width, and layers a side or classes
+
+class Size(NamedTuple):
+    """The input of one piece of work. `count` is the layers on a side, or the classes for NC1."""
+
+    samples: int
+    width: int
+    count: int
+
+
 SIZES = {
-    "matrix": {"base": (2000, 256, 20), "tall": (20_000, 256, 20), "wide": (500, 4096, 20)},
-    "cka": {"base": (5000, 512, 1), "tall": (50_000, 512, 1), "wide": (500, 8192, 1)},
-    "svcca": {"base": (5000, 256, 1), "tall": (50_000, 256, 1), "wide": (500, 4096, 1)},
-    "nc1": {"base": (50_000, 512, 100), "tall": (500_000, 512, 100), "wide": (500, 2048, 10)},
+    "matrix": {
+        "base": Size(2000, 256, 20),
+        "tall": Size(20_000, 256, 20),
+        "wide": Size(500, 4096, 20),
+    },
+    "cka": {"base": Size(5000, 512, 1), "tall": Size(50_000, 512, 1), "wide": Size(500, 8192, 1)},
+    "svcca": {"base": Size(5000, 256, 1), "tall": Size(50_000, 256, 1), "wide": Size(500, 4096, 1)},
+    "nc1": {
+        "base": Size(50_000, 512, 100),
+        "tall": Size(500_000, 512, 100),
+        "wide": Size(500, 2048, 10),
+    },
 }
+FILES = [
+    (Size(100, 16, 10), "npz"),
+    (Size(50_000, 512, 10), "npz"),
+    (Size(100, 16, 10), "csv"),
+    (Size(10_000, 512, 10), "csv"),
+]
 MOST_GRAM_BYTES = 6 * 2**30
-MOST_PAIRS = 9  # a contender that does one pair at a time is timed on these, and scaled up
+TIMED_LAYERS = 3  # a contender that does one pair at a time gets so many a side, and is scaled up
+FACTORS = 32  # that all layers share
+FLOOR = -12  # about 1.5 standard deviations below zero, so that the layers are not linear
+REPEAT_SECONDS = 1.5  # a quick call is repeated for about this long
+MOST_REPEATS = 9
 
 
-def data(work, n, d, count):
-    """Layers that share 32 factors, or classes about random means."""
+def classes(size):
+    """Samples about random class means, and their labels."""
     rng = np.random.default_rng(0)
+    labels = rng.permutation(size.samples) % size.count
+    X = rng.standard_normal((size.samples, size.width), dtype=np.float32)
+    X += rng.standard_normal((size.count, size.width), dtype=np.float32)[labels]
+    return X, labels
 
-    def normal(*shape):
-        return rng.standard_normal(shape, dtype=np.float32)
 
-    if work == "nc1":
-        labels, X = rng.permutation(n) % count, normal(n, d)
-        X += normal(count, d)[labels]
-        return X, labels
-    factors, noise = normal(n, 32), normal(n, d)
-    layers = [
-        np.maximum((factors + normal(n, 32)) @ normal(32, d) + np.roll(noise, i, 0) / 2, -12)
-        for i in range(2 * count)
-    ]
-    return layers[:count], layers[count:]
+def related_layers(size):
+    """Two lists of layers that share some factors."""
+    normal = partial(np.random.default_rng(0).standard_normal, dtype=np.float32)
+    factors = normal((size.samples, FACTORS))
+    noise = normal((size.samples, size.width))
+    layers = []
+    for index in range(2 * size.count):
+        signal = (factors + normal(factors.shape)) @ normal((FACTORS, size.width))
+        layers.append(np.maximum(signal + np.roll(noise, index, axis=0) / 2, FLOOR))
+    return layers[: size.count], layers[size.count :]
 
 
 def centred(X):
@@ -62,14 +92,18 @@ def textbook_cka(X, Y):
     return np.linalg.norm(X.T @ Y) ** 2 / (np.linalg.norm(X.T @ X) * np.linalg.norm(Y.T @ Y))
 
 
-def shared_cka(A, B):
+def shared_cka(first, second):
     """What a careful user would write: each layer is centred and normalised once."""
-    A, B = ([centred(X) for X in side] for side in (A, B))
-    if A[0].shape[1] > len(A[0]):
-        K, L = (np.array([(X @ X.T).ravel() for X in side]) for side in (A, B))
+    first = [centred(X) for X in first]
+    second = [centred(Y) for Y in second]
+    if first[0].shape[1] > len(first[0]):
+        K = np.array([(X @ X.T).ravel() for X in first])
+        L = np.array([(Y @ Y.T).ravel() for Y in second])
         return K @ L.T / np.outer(np.linalg.norm(K, axis=1), np.linalg.norm(L, axis=1))
-    norms = ([np.linalg.norm(X.T @ X) for X in side] for side in (A, B))
-    return [[np.linalg.norm(X.T @ Y) ** 2 for Y in B] for X in A] / np.outer(*norms)
+    first_norms = [np.linalg.norm(X.T @ X) for X in first]
+    second_norms = [np.linalg.norm(Y.T @ Y) for Y in second]
+    products = [[np.linalg.norm(X.T @ Y) ** 2 for Y in second] for X in first]
+    return products / np.outer(first_norms, second_norms)
 
 
 def textbook_svcca(A, B):
@@ -83,14 +117,14 @@ def textbook_svcca(A, B):
 def textbook_nc1(X, labels):
     K = labels.max() + 1
     means = np.array([X[labels == k].mean(axis=0, dtype=float) for k in range(K)])
-    within, between = X - means[labels], centred(means)
+    within = X - means[labels]
+    between = centred(means)
     inverse = np.linalg.pinv(between.T @ between / K, rtol=1e-12, hermitian=True)
     return np.vdot(within.T @ within / len(X), inverse) / K
 
 
 def pairwise(function, A, B):
-    side = round(MOST_PAIRS**0.5)
-    return [[float(function(X, Y)) for Y in B[:side]] for X in A[:side]]
+    return [[float(function(X, Y)) for Y in B[:TIMED_LAYERS]] for X in A[:TIMED_LAYERS]]
 
 
 def pytorch_cka(dtype):
@@ -114,27 +148,49 @@ def ours(debiased):
     return lambda A, B: measure.similarity(A, B, debiased=debiased).values
 
 
-# A contender is built in its own process, and compared with ours for the same estimator.
+class Contender(NamedTuple):
+    """One way to do a piece of work.
+
+    Attributes:
+        build: Returns the function to time. It runs in the contender's own process.
+        baseline: The contender of ours that has the same estimator.
+        grams: How many samples × samples matrices it holds, in all and for each layer of a side.
+    """
+
+    build: Callable
+    baseline: str = "ours"
+    grams: tuple[int, int] = (0, 0)
+
+    def gram_bytes(self, size):
+        in_all, for_each_layer = self.grams
+        return 8 * size.samples**2 * (in_all + for_each_layer * size.count)
+
+
 CKA = {
-    "ours": (partial(ours, False), "ours"),
-    "numpy": (lambda: partial(pairwise, textbook_cka), "ours"),
-    "ckatorch": (ckatorch, "ours"),
-    "ours, debiased": (partial(ours, True), "ours, debiased"),
-    "pytorch-cka": (partial(pytorch_cka, np.float64), "ours, debiased"),
-    "pytorch-cka, float32": (partial(pytorch_cka, np.float32), "ours, debiased"),
+    "ours": Contender(partial(ours, debiased=False)),
+    "numpy": Contender(lambda: partial(pairwise, textbook_cka)),
+    "ckatorch": Contender(ckatorch, grams=(5, 0)),
+    "ours, debiased": Contender(partial(ours, debiased=True), "ours, debiased"),
+    "pytorch-cka": Contender(partial(pytorch_cka, np.float64), "ours, debiased", (0, 3)),
+    "pytorch-cka, float32": Contender(partial(pytorch_cka, np.float32), "ours, debiased", (0, 3)),
 }
 CONTENDERS = {
-    "matrix": CKA | {"numpy, work shared": (lambda: shared_cka, "ours")},
+    "matrix": CKA | {"numpy, work shared": Contender(lambda: shared_cka)},
     "cka": CKA,
     "svcca": {
-        "ours": (lambda: lambda A, B: measure.svcca(A[0], B[0]), "ours"),
-        "numpy": (lambda: textbook_svcca, "ours"),
+        "ours": Contender(lambda: lambda A, B: measure.svcca(A[0], B[0])),
+        "numpy": Contender(lambda: textbook_svcca),
     },
-    "nc1": {
-        "ours": (lambda: partial(measure.nc1, pseudo_inverse=True), "ours"),
-        "numpy": (lambda: textbook_nc1, "ours"),
-    },
+    "nc1": {"ours": Contender(lambda: measure.nc1_pinv), "numpy": Contender(lambda: textbook_nc1)},
 }
+
+
+class Outcome(NamedTuple):
+    """What a contender returned, and what that cost."""
+
+    value: np.ndarray
+    seconds: float
+    megabytes: float
 
 
 def megabytes(field):
@@ -143,61 +199,67 @@ def megabytes(field):
 
 
 def run(work, size, name):
-    function, inputs = CONTENDERS[work][name][0](), data(work, *size)
+    inputs = classes(size) if work == "nc1" else related_layers(size)
+    call = partial(CONTENDERS[work][name].build(), *inputs)
     Path("/proc/self/clear_refs").write_text("5")  # start the peak from here
-    before, start = megabytes("VmRSS"), time.perf_counter()
-    value = np.atleast_2d(function(*inputs))
-    first, memory = time.perf_counter() - start, megabytes("VmHWM") - before
-    repeats = min(int(1.5 / first), 9)
-    best = min(first, seconds(lambda: function(*inputs), repeats)) if repeats else first
-    return value, best * (size[2] ** 2 / value.size if work == "matrix" else 1), memory
+    before = megabytes("VmRSS")
+    start = time.perf_counter()
+    value = np.atleast_2d(call())
+    best = time.perf_counter() - start
+    memory = megabytes("VmHWM") - before
+    repeats = min(int(REPEAT_SECONDS / best), MOST_REPEATS)
+    if repeats > 0:
+        best = min(best, seconds(call, repeats))
+    if work == "matrix":
+        best *= size.count**2 / value.size
+    return Outcome(value, best, memory)
 
 
-def apart(function, *args):
+def in_new_process(call):
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *args).result()
+        return pool.submit(call).result()
 
 
 def compare(work, size):
-    rows, results = [], {}
-    for name, (_, baseline) in CONTENDERS[work].items():
-        grams = {"ckatorch": 5, "pytorch-cka": 3 * size[2]}.get(name.split(",")[0], 0)
-        if (needed := grams * 8 * size[0] ** 2) > MOST_GRAM_BYTES:
+    rows = []
+    outcomes = {}
+    for name, contender in CONTENDERS[work].items():
+        needed = contender.gram_bytes(size)
+        if needed > MOST_GRAM_BYTES:
             rows.append([f"{name} (not run: about {needed / 2**30:.0f} GiB in float64)"])
             continue
-        value, best, memory = results[name] = apart(run, work, size, name)
-        expected = results[baseline][0][: len(value), : len(value)]
-        error = np.abs(value / expected - 1).max()
-        rows.append([name, best, best / results[baseline][1], round(memory), error])
-    print(f"{work}: {size[0]:,} × {size[1]:,}, {size[2]} layers a side or classes")
+        outcome = in_new_process(partial(run, work, size, name))
+        outcomes[name] = outcome
+        baseline = outcomes[contender.baseline]
+        timed = len(outcome.value)
+        error = np.abs(outcome.value / baseline.value[:timed, :timed] - 1).max()
+        ratio = outcome.seconds / baseline.seconds
+        rows.append([name, outcome.seconds, ratio, round(outcome.megabytes), error])
+    print(f"{work}: {size.samples:,} × {size.width:,}, {size.count} layers a side or classes")
     report(["", "seconds", "over ours", "MB", "relative difference"], rows)
 
 
-def save(path, n, d):
-    X, labels = data("nc1", n, d, 10)
+def save(path, size):
+    X, labels = classes(size)
     if path.suffix == ".npz":
         np.savez(path, X=X, labels=labels)
     else:
-        header = ",".join([*(f"f{i}" for i in range(d)), "label"])
+        header = ",".join([*(f"f{column}" for column in range(size.width)), "label"])
         np.savetxt(path, np.column_stack([X, labels]), "%.8g", ",", header=header)
 
 
 def commands():
     """Whole processes: the import, and both commands on small and large files."""
-    rows = [["import", *process(sys.executable, "-c", "import collapsetheory.measure", repeats=3)]]
+    timings = {"import": process(sys.executable, "-c", "import collapsetheory.measure", repeats=3)}
     with tempfile.TemporaryDirectory() as folder:
-        for n, d, suffix in (
-            (100, 16, "npz"),
-            (50_000, 512, "npz"),
-            (100, 16, "csv"),
-            (10_000, 512, "csv"),
-        ):
+        for size, suffix in FILES:
             path = Path(folder, f"features.{suffix}")
-            apart(save, path, n, d)  # a child's peak memory starts from its parent's
+            in_new_process(partial(save, path, size))  # a child's peak starts from its parent's
             for command in (["measure", path], ["compare", path, path]):
-                timing = process(sys.executable, "-m", "collapsetheory", *command)
-                rows.append([f"{command[0]}, {n:,} × {d} .{suffix}", *timing])
-    report(["", "seconds", "peak MB"], [[*row[:2], round(row[2])] for row in rows])
+                name = f"{command[0]}, {size.samples:,} × {size.width} .{suffix}"
+                timings[name] = process(sys.executable, "-m", "collapsetheory", *command)
+    rows = [[name, elapsed, round(peak)] for name, (elapsed, peak) in timings.items()]
+    report(["", "seconds", "peak MB"], rows)
 
 
 if __name__ == "__main__":

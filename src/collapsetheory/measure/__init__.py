@@ -83,3 +83,10 @@ __all__ = [
     "similarity",
     "svcca",
 ]
+
+# A measure that is imported above as `name as name` is public without a second line.
+__all__ += [
+    measure.function.__name__
+    for measure in [*COLLAPSE_MEASURES.values(), *SIMILARITY_MEASURES.values()]
+    if measure.function.__name__ not in __all__
+]

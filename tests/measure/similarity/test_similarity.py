@@ -16,8 +16,8 @@ from collapsetheory.measure._similarity import comparison as batching
 from collapsetheory.measure._similarity.registry import SimilarityMethod, SimilaritySettings
 from collapsetheory.measure._similarity.samples import PairedSamples
 
-from . import definitions
-from .definitions import pair, rotation, seeds
+from .. import definitions
+from ..definitions import pair, rotation, seeds
 
 SETTINGS = {
     "linear": ("cka", {"debiased": False}),

@@ -9,7 +9,7 @@ from pytest import approx
 from collapsetheory import DUFM, InputError, dnc, measure, srg
 from collapsetheory.atlas import best_known
 
-from .definitions import rotation
+from ..definitions import rotation
 
 
 def layers(solution):
@@ -83,3 +83,10 @@ def test_closest_solution_refuses_what_it_cannot_match():
         measure.closest_solution(np.eye(3), range(3), DUFM(L=3, K=6))
     with pytest.raises(InputError, match="is zero"):
         measure.closest_solution(np.eye(6), range(6), DUFM(L=3, K=6, weight_decay=1))
+
+
+def test_a_deep_problem_is_matched_once_for_each_distinct_layer():
+    p = DUFM(L=300, K=6, weight_decay=1e-7)
+    found = measure.closest_solution(layers(srg(p))[150], p.labels, p)
+    assert (found.name, found.layer) == ("SRG", 2)
+    assert found.distance == approx(0, abs=1e-9)

@@ -9,8 +9,8 @@ from scipy.spatial.distance import cdist
 
 from collapsetheory import DUFM, InputError, measure
 
-from . import definitions
-from .definitions import clusters
+from .. import definitions
+from ..definitions import clusters
 
 
 @pytest.mark.parametrize("kind", [int, np.int8, float, str, bytes])

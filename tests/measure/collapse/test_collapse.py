@@ -16,8 +16,8 @@ from collapsetheory.measure._collapse.layer import MeasuredLayer
 from collapsetheory.measure._collapse.sums import FirstPass
 from collapsetheory.measure._collapse.survey import LayerSurvey
 
-from . import definitions
-from .definitions import clusters, rotation, seeds
+from .. import definitions
+from ..definitions import clusters, rotation, seeds
 
 problems = (seeds, st.integers(2, 6), st.integers(1, 9))
 

@@ -9,7 +9,7 @@ from pytest import approx
 import collapsetheory as ct
 from collapsetheory import measure
 
-from . import definitions
+from .. import definitions
 
 
 def through_text(X, format):
@@ -98,3 +98,25 @@ def test_there_is_one_schatten_norm():
     assert ct.schatten_norm(np.ones((4, 9, 2, 2)), 1, spatial="pool") == approx(6)
     assert ct.schatten_norm([[3e200, 0], [0, 4e200]], 2) == approx(5e200)
     assert ct.schatten_norm(np.zeros((2, 2)), 1) == 0
+
+
+def jittered(X, rng):
+    """Float32 values, each moved by up to one step, as another order of summation would."""
+    X = np.float32(X)
+    return np.nextafter(X, X + rng.integers(-1, 2, X.shape).astype(np.float32))
+
+
+@pytest.mark.parametrize("name", measure.SIMILARITY_MEASURES)
+@pytest.mark.parametrize("kind", [np.float32, np.float64])
+def test_a_layer_that_varies_only_by_rounding_is_constant(name, kind):
+    rng = np.random.default_rng(0)
+    flat = jittered(np.tile(rng.normal(size=5), (60, 1)), rng).astype(kind)
+    with pytest.raises(measure.UndefinedError, match="X is the same for every sample"):
+        getattr(measure, name)(flat, definitions.pair()[1])
+
+
+def test_rounding_does_not_set_the_rbf_bandwidth():
+    X, Y = definitions.pair(n=100)
+    X[:80] = X[0]
+    found = measure.cka(jittered(X, np.random.default_rng(0)), Y, kernel="rbf")
+    assert found == approx(definitions.cka(X, Y, kernel="rbf"), rel=1e-5)

@@ -9,8 +9,8 @@ from pytest import approx
 from collapsetheory import measure
 from collapsetheory.measure import UndefinedError
 
-from . import definitions
-from .definitions import seeds
+from .. import definitions
+from ..definitions import seeds
 
 
 def around(M, n, spread, rng):

@@ -6,7 +6,7 @@ from pytest import approx
 
 from collapsetheory import InputError, measure
 
-from . import definitions
+from .. import definitions
 
 LABELS = np.arange(12) % 3
 
