@@ -103,12 +103,14 @@ def _network(width: int) -> nn.Sequential:
     last_side = _SIDE // 4  # after two strides of 2
     flat_width = 2 * width * last_side**2
     dense_width = 4 * width
+    # A seed's weights depend on the order in which the layers are made, and so do the records.
+    dense = _dense(flat_width, dense_width)
     layers = OrderedDict[str, nn.Module](
         conv1=_convolution(1, width, stride=1),
         conv2=_convolution(width, width, stride=2),
         conv3=_convolution(width, 2 * width, stride=1),
         conv4=_convolution(2 * width, 2 * width, stride=2),
-        dense=_dense(flat_width, dense_width),
+        dense=dense,
         head=nn.Linear(dense_width, _CLASSES),
     )
     return nn.Sequential(layers)
