@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,8 +19,9 @@ def mark(marks, name):
 
 
 def solve(K, marks, pause=0.0):
-    mark(marks, K)
-    time.sleep(pause)
+    with suppress(KeyboardInterrupt):  # as a training loop does that returns what it has so far
+        mark(marks, K)
+        time.sleep(pause)
     solution = ct.srg(ct.DUFM(4, K))
     return {"loss": solution.loss, "values": solution.spectra[-1].values}
 

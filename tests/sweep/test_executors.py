@@ -154,6 +154,7 @@ def test_a_stopped_sweep_ends_at_once_and_keeps_what_is_finished(executor, stop,
             child.kill()
     assert time.monotonic() - stopped < 20
     assert len(workers_of_attempts(tmp_path)) == 3
+    assert len(job_files(kept)) == 2
     assert len(sweep(solve, jobs[:2], kept, executor=NoWork())) == 2
 
 

@@ -78,6 +78,12 @@ def test_the_releases_jobs_are_found(tmp_path):
     assert found == [1.5, 4.0, 4.0]
 
 
+def test_jobs_of_version_2_are_found(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "saved/sweep-v2", tmp_path / "kept")
+    data = [[2, 4.5], (2, 4.5), np.array([2, 4.5]), {2: "a", 4.5: None}]
+    assert sweep(statistics.fmean, grid(data=data), folder, executor=NoWork()) == [3.25] * 4
+
+
 def test_a_file_of_version_1_serves_only_the_arguments_that_it_shows(run, tmp_path):
     narrow = np.array([1, 2], dtype=np.int8)
     file = tmp_path / "kept" / released_name("tests.sweep.jobs", "show", {"x": [1, 2]})

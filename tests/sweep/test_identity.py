@@ -58,6 +58,15 @@ def test_functions_of_one_name_get_their_own_results(run, tmp_path):
         assert sweep(function, [{"x": 5}], tmp_path / "kept", executor=NoWork()) == [expected]
 
 
+def test_a_function_that_is_wrapped_anew_under_its_own_name(run, tmp_path, monkeypatch):
+    bare = jobs.triple
+    for factor in (2, 4):
+        monkeypatch.setattr(jobs, "triple", jobs.scaled(bare, factor))
+        assert run(jobs.triple, [{"x": 5}]) == [15 * factor]
+    monkeypatch.setattr(jobs, "triple", jobs.scaled(bare, 2))
+    assert sweep(jobs.triple, [{"x": 5}], tmp_path / "kept", executor=NoWork()) == [30]
+
+
 def test_a_tensor_in_the_state_counts_by_its_values(run, tmp_path):
     torch = pytest.importorskip("torch")
     for factor in (2.0, 3.0):

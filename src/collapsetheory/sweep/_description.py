@@ -2,6 +2,7 @@
 
 Two values share a description only if they have the same types and contents throughout. Unlike a
 pickle, a description is the same in every process, so a rerun finds what an earlier run kept.
+Users' files hold hashes of descriptions: changing one makes their finished jobs run again.
 """
 
 import copyreg
@@ -10,6 +11,8 @@ import inspect
 import json
 import sys
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
 from types import FunctionType, MethodType, ModuleType
 from typing import TypeAlias
 
@@ -114,7 +117,7 @@ class Describer:
         if (name := full_name(value)) is not None:
             if value.__module__ == "__main__":
                 self.from_script.append(value)
-            return ["named", *name]
+            return ["named", *name, self._describe(_decorator_arguments(value))]
         if isinstance(value, FunctionType | type):
             raise _indescribable(value)
         torch = sys.modules.get("torch")
@@ -122,6 +125,29 @@ class Describer:
             facts = [str(value.dtype), str(value.device), list(value.shape), value.tolist()]
             return ["tensor", self._describe(facts)]
         return ["object", self._describe(_recipe(value))]
+
+
+def _decorator_arguments(function: object) -> list[object]:
+    """Return the constants that a function's decorators hold, such as the 3 of ``@scaled(3)``.
+
+    The rest of what they hold is left out, since it may be a cache or a lock.
+    """
+    held: list[object] = []
+    layer = function
+    while hasattr(layer, "__wrapped__"):
+        if isinstance(layer, partial):
+            held += [*layer.args, *layer.keywords.values()]
+        for cell in getattr(layer, "__closure__", None) or []:
+            with suppress(ValueError):  # the cell is empty
+                held.append(cell.cell_contents)
+        layer = layer.__wrapped__
+    return [value for value in held if _is_constant(value)]
+
+
+def _is_constant(value: object) -> bool:
+    if isinstance(value, tuple):
+        return all(_is_constant(item) for item in value)
+    return isinstance(value, bool | int | float | str | np.generic | np.ndarray)
 
 
 def _recipe(value: object) -> list[object]:

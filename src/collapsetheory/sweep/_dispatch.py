@@ -2,18 +2,17 @@
 
 import math
 import os
-import pickle
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, ProcessPoolExecutor
-from copy import deepcopy
 from functools import partial
 from queue import SimpleQueue
 
 from tqdm import tqdm
 
+from collapsetheory.sweep._call import run_job
 from collapsetheory.sweep._folder import JobFolder
 from collapsetheory.sweep._jobs import Job
-from collapsetheory.sweep._plain import Plain, plain_copy
+from collapsetheory.sweep._plain import Plain
 
 _MOST_CHARACTERS_OF_A_JOB = 500  # in the note on an error
 
@@ -60,7 +59,7 @@ class _Dispatch:
         """Hand over one job, and return when the executor has room for another."""
         # The executor gets one opaque call. Given the arguments, it might take some for its own
         # options (`key`, `workers`), and Dask would read others as its keys and tasks.
-        call = partial(_run_job, job.function, job.arguments, os.getpid())
+        call = partial(run_job, job.function, job.arguments, os.getpid())
         try:
             future = self._executor.submit(call)
         except Exception as error:  # the executor is broken, or it runs a job on the spot
@@ -108,28 +107,3 @@ def _capacity(executor: Executor) -> float:
     if isinstance(executor, ProcessPoolExecutor):
         return getattr(executor, "_max_workers", math.inf)
     return math.inf
-
-
-def _run_job(
-    function: Callable[..., object], arguments: Mapping[str, object], sweep_process: int
-) -> Plain:
-    """What a worker does. It copies the arguments and the result, which threads would share."""
-    try:
-        return plain_copy(function(**deepcopy(arguments)))
-    except Exception as error:
-        if os.getpid() != sweep_process and _breaks_its_receiver(error):
-            raise RuntimeError(f"{type(error).__name__}: {error}") from error
-        raise
-
-
-def _breaks_its_receiver(error: Exception) -> bool:
-    """Whether an error pickles but does not unpickle, which would take a whole pool down."""
-    try:
-        pickled = pickle.dumps(error)
-    except Exception:  # the executor meets this while sending, and deals with it there
-        return False
-    try:
-        pickle.loads(pickled)
-    except Exception:
-        return True
-    return False

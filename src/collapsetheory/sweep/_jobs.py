@@ -36,7 +36,7 @@ class Job:
 def planned_jobs(
     function: Callable[..., object], jobs: Iterable[Mapping[str, object]], folder: Path
 ) -> list[Job]:
-    """Return the jobs of a sweep. Any that could not be kept is refused now, before the work."""
+    """Return the jobs of a sweep. One that could not be kept is refused now, before the work."""
     if not callable(function):
         raise InputError(f"a sweep needs a function to call, got {shown(function)}")
     describer = Describer()

@@ -44,7 +44,7 @@ def sweep(
             dictionaries. Tuples come back as lists, and numpy's scalars as Python's.
         jobs: Keyword arguments, of the same types as the results.
         folder: Gets one pickle-free file for each finished job.
-        executor: Any `concurrent.futures.Executor`, a Dask scheduler's address, or a number of
+        executor: A `concurrent.futures.Executor`, a Dask scheduler's address, or a number of
             local processes. The default is one process a core.
         progress: Show a progress bar.
 

@@ -88,7 +88,7 @@ def draw_by_key(setting: Setting, count: int, single_view_count: int, key: Key) 
     single_view = source.permutation(count) < single_view_count
     levels = np.full((count, setting.feature_count), ABSENT, dtype=np.int8)
 
-    # Any feature may be drawn as a foreign one. The sample's own two are overwritten below.
+    # Every feature has its chance to be foreign. The sample's own two are overwritten below.
     is_present = source.random(levels.shape, dtype=np.float32) < setting.foreign / setting.classes
     samples, features = np.nonzero(is_present)
     foreign_kinds = np.where(single_view[samples], Occurrence.FAINT, Occurrence.FOREIGN)
