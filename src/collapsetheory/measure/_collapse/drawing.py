@@ -33,8 +33,8 @@ def draw_collapse(
     """Panels of measures by layer, and a last one with the spectrum of each layer."""
     rows = math.ceil((len(panels) + 1) / _COLUMNS)
     figure = new_figure(_COLUMNS * _PANEL_WIDTH, rows * _PANEL_HEIGHT)
-    for place, (panel, lines) in enumerate(panels.items(), start=1):
-        _draw_lines(figure.add_subplot(rows, _COLUMNS, place), layers, panel, lines)
+    for place, panel in enumerate(sorted(panels, key=lambda each: each.position), start=1):
+        _draw_lines(figure.add_subplot(rows, _COLUMNS, place), layers, panel, panels[panel])
     _draw_spectra(figure, figure.add_subplot(rows, _COLUMNS, len(panels) + 1), layers, spectra)
     return figure
 

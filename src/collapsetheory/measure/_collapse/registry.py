@@ -1,5 +1,6 @@
 """What a collapse measure is, and the registry through which everything else finds them."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, NamedTuple, TypeAlias
@@ -17,11 +18,12 @@ class CollapsePanel(NamedTuple):
 
     title: str
     logarithmic: bool = False
+    position: float = math.inf  # among the panels
 
 
-VARIABILITY_PANEL = CollapsePanel("Within-class variability", logarithmic=True)
-DISTANCE_PANEL = CollapsePanel("Distance of the class means")
-RANK_PANEL = CollapsePanel("Rank of the class means")
+VARIABILITY_PANEL = CollapsePanel("Within-class variability", logarithmic=True, position=1)
+DISTANCE_PANEL = CollapsePanel("Distance of the class means", position=2)
+RANK_PANEL = CollapsePanel("Rank of the class means", position=3)
 
 
 @dataclass(frozen=True, kw_only=True)
