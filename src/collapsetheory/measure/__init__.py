@@ -29,6 +29,7 @@ from collapsetheory.measure._similarity.arrays import similarity
 from collapsetheory.measure._similarity.canonical import Canonical
 from collapsetheory.measure._similarity.measures.cca import canonical_correlations, cca
 from collapsetheory.measure._similarity.measures.cka import cka
+from collapsetheory.measure._similarity.measures.procrustes import procrustes as procrustes
 from collapsetheory.measure._similarity.measures.pwcca import pwcca
 from collapsetheory.measure._similarity.measures.svcca import svcca
 from collapsetheory.measure._similarity.registry import (
