@@ -39,7 +39,8 @@ def test_a_new_collapse_measure(register):
     result = measure.collapse({"h": X}, LABELS)
     assert result["h"].mean_norm == approx(np.linalg.norm(X, axis=1).mean())
     assert result["h"].top == approx(definitions.means(X, LABELS).max())
-    assert list(result.records()[0])[-2:] == ["mean_norm", "top"]
+    columns = list(result.records()[0])
+    assert columns.index("etf_distance") < columns.index("mean_norm") < columns.index("top")
     assert "mean_norm" in repr(result) and "top" in dir(result["h"])
     assert "Size" in [axes.get_title() for axes in result.plot().axes]
 
