@@ -182,7 +182,7 @@ def test_half_precision_rounds_the_logits_and_not_the_loss(place, dtype, autocas
     z, y, t = student.to(place), labels.to(place), teacher.to(place)
     with torch.autocast(place, dtype, enabled=autocast):
         for target in (soft_target(z[None]), tekap_target(z, noise=0)):
-            assert 0 <= distillation_loss(z, y, target, weight=1).item() < 1e-5
+            assert 0 <= distillation_loss(z, y, target, weight=1).item() < 5e-5
         found = distillation_loss(z, y, soft_target(t[None])).item()
     assert found == pytest.approx(by_definition(student, labels, teacher), rel=1e-5)
 

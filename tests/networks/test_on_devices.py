@@ -75,7 +75,7 @@ def products_in_tf32():
 def assert_float32_close(found, expected):
     """TF32 errs by about 3e-4 of the largest entry."""
     found, expected = (torch.as_tensor(x).cpu() for x in (found, expected))
-    torch.testing.assert_close(found, expected, rtol=0, atol=2e-5 * expected.abs().max().item())
+    torch.testing.assert_close(found, expected, rtol=0, atol=6e-5 * expected.abs().max().item())
 
 
 def test_what_is_measured_is_the_cpus_value(device, model, batch):

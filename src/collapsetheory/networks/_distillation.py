@@ -112,12 +112,15 @@ def distillation_loss(
     temperature = positive("temperature", temperature)
     checked = Labels.read(labels, logits)
     logits = checked.rows(logits)
-    target = _as_probabilities(checked.rows(target.detach(), filler=1 / target.shape[-1]))
+    target = checked.rows(target.detach(), filler=1 / target.shape[-1])
+    sums = _checked_sums(target)
 
     # A term of weight 0 is left out, since it may be infinite.
     if weight == 0:
         return checked.cross_entropy(logits)
-    soft_term = weight * temperature**2 * _divergence(target, logits / temperature, checked)
+    divergence = checked.mean(_divergences(target, sums, logits / temperature))
+    rounding_below_zero = divergence.detach().clamp(max=0)
+    soft_term = weight * temperature**2 * (divergence - rounding_below_zero)
     if weight == 1:
         return soft_term
     return (1 - weight) * checked.cross_entropy(logits) + soft_term
@@ -142,26 +145,25 @@ def target_with_imitations(
     return soft_target(torch.cat([logits[None], imitations]), temperature)
 
 
-def _as_probabilities(target: Probabilities) -> Probabilities:
-    """Refuse what is no target, and mend the sums of one that has been through a 16-bit type.
-
-    A row that sums to 1 + δ would add δ to the divergence.
-    """
-    sums = target.sum(-1, keepdim=True)
+def _checked_sums(target: Probabilities) -> Annotated[Tensor, "row"]:
+    """Refuse what is no target. Return each row's sum, or exactly 1 if only float32 rounded it."""
+    sums = target.sum(-1)
     drift = (sums - 1).abs()
-    sums = refused_if(
-        ((target < 0) | (drift > SUM_TOLERANCE)).any(),
+    return refused_if(
+        ((target.amin(-1) < 0) | (drift > SUM_TOLERANCE)).any(),
         sums.where(drift > _FLOAT32_SUM_ROUNDING, 1),
         "target must hold probabilities, with rows that sum to 1; "
         "for a teacher's logits, pass soft_target(logits[None], temperature)",
     )
-    return target / sums
 
 
-def _divergence(target: Probabilities, logits: Logits, labels: Labels) -> Scalar:
-    """The mean of KL(target ‖ softmax(logits)), with 0 log 0 = 0."""
-    log_probabilities = logits.log_softmax(-1).masked_fill(target == 0, 0)
+def _divergences(
+    target: Probabilities, sums: Annotated[Tensor, "row"], logits: Logits
+) -> Annotated[Tensor, "row"]:
+    """Each row's KL(target / sums ‖ softmax(logits)), with 0 log 0 = 0.
+
+    A target that has been through a 16-bit type sums to 1 + δ, which would add δ to the result.
+    """
+    log_probabilities = logits.log_softmax(-1).where(target.bool(), 0)
     terms = functional.kl_div(log_probabilities, target, reduction="none")
-    divergence = labels.mean(terms.sum(-1))
-    rounding_below_zero = divergence.detach().clamp(max=0)
-    return divergence - rounding_below_zero
+    return terms.sum(-1) / sums - sums.log()

@@ -129,7 +129,7 @@ def test_each_device_and_precision_learns_and_resumes(device, mixed_precision, t
     labels = torch.arange(32) % 2
     images = torch.randn(32, 1, 6, 6) + 4.0 * labels[:, None, None, None]
     schedule = Schedule(steps=30, shift=1, mixed_precision=mixed_precision)
-    first = resnet(8, width=4, channels=1, classes=2)
+    first = resnet(8, "projection", width=16, channels=1, classes=2)  # stored channels-last
     for model in (deepcopy(first), first):
         fit(model, (images, labels), schedule, device=device, checkpoints=tmp_path)
         assert accuracy(outputs(model, images.to(device)), labels.to(device)) > 90

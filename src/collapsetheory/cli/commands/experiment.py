@@ -18,7 +18,7 @@ from collapsetheory.cli import options
 if TYPE_CHECKING:
     from collapsetheory.networks import Result
     from collapsetheory.networks.experiments.running import (
-        ExperimentPlan,
+        ImageExperimentPlan,
         JobFunction,
         SeedFindings,
         SeedJob,
@@ -78,7 +78,7 @@ def _experiment_names() -> list[str] | None:
     return sorted(EXPERIMENTS)
 
 
-def _plan(args: argparse.Namespace) -> "ExperimentPlan":
+def _plan(args: argparse.Namespace) -> "ImageExperimentPlan":
     from collapsetheory.networks import (
         preset,
     )  # first, since it names the extra if torch is missing
@@ -98,7 +98,7 @@ def _plan(args: argparse.Namespace) -> "ExperimentPlan":
     )
 
 
-def _check_repeats(plan: "ExperimentPlan", result_file: Path) -> None:
+def _check_repeats(plan: "ImageExperimentPlan", result_file: Path) -> None:
     """Refuse to replace a result that the plan would not give again."""
     from collapsetheory.networks import load_result
 

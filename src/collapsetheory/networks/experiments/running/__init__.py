@@ -2,7 +2,7 @@
 
 from collapsetheory.networks.experiments.running._job import SeedFindings, SeedJob, experiment_job
 from collapsetheory.networks.experiments.running._plan import (
-    ExperimentPlan,
+    ImageExperimentPlan,
     JobFunction,
     plan_experiment,
     run_experiment,
@@ -10,7 +10,7 @@ from collapsetheory.networks.experiments.running._plan import (
 from collapsetheory.networks.experiments.running._result import Result, load_result
 
 __all__ = [
-    "ExperimentPlan",
+    "ImageExperimentPlan",
     "JobFunction",
     "Result",
     "SeedFindings",

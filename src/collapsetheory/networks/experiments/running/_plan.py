@@ -29,7 +29,7 @@ Runner: TypeAlias = Callable[[JobFunction, list[SeedJob]], Sequence[SeedFindings
 
 
 @dataclass(frozen=True)
-class ExperimentPlan:
+class ImageExperimentPlan:
     """An experiment whose arguments are checked, and that has not begun.
 
     Attributes:
@@ -55,7 +55,8 @@ class ExperimentPlan:
 
     def run(self, runner: Runner | None = None) -> Result:
         """Run the jobs, here or through `runner`, and gather what they found."""
-        references = _stacked([self.settings.references() for _ in self.seeds])
+        of_the_theory = self.settings.references()
+        references = _stacked([of_the_theory for _ in self.seeds])
         if runner is None:
             found: Sequence[SeedFindings] = [experiment_job(**job) for job in self.jobs]
         else:
@@ -112,7 +113,7 @@ def plan_experiment(
     device: DeviceChoice,
     checkpoints: StrPath | None,
     progress: bool,
-) -> ExperimentPlan:
+) -> ImageExperimentPlan:
     """Check the arguments of `run_experiment` and read the images, but train nothing."""
     if not isinstance(settings, Experiment):
         raise InputError(f"settings must come from preset(), got {shown(settings)}")
@@ -142,7 +143,7 @@ def plan_experiment(
         )
         for seed in seeds
     )
-    return ExperimentPlan(settings, seeds, images, jobs)
+    return ImageExperimentPlan(settings, seeds, images, jobs)
 
 
 def _identifying(settings: Experiment, seeds: tuple[int, ...]) -> dict[str, object]:
