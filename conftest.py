@@ -13,5 +13,10 @@ settings.load_profile("quick")
 
 if find_spec("torch") is None:
     collect_ignore_glob = ["*/solvers", "*/multiview", "*/networks", "*/standin", "*torch*.py"]
-    collect_ignore_glob += ["*/devices.py", "*/replay.py", "*/test_devices.py"]
+    collect_ignore_glob += ["*/devices.py", "*/replay.py", "*/test_devices.py", "*diagnostics.py"]
+    collect_ignore_glob += [
+        "*/commands/train.py",
+        "*/commands/check_device.py",
+        "*/plots/training.py",
+    ]
     collect_ignore_glob += ["*/measure/_models", "*/measure/models"]

@@ -6,6 +6,7 @@ The peers' steps cost the same throughout, so they are timed on fewer and extrap
 
 import argparse
 import os
+import subprocess
 import sys
 from itertools import pairwise
 
@@ -20,16 +21,29 @@ FIGURE_2 = ct.DUFM(L=4, K=10, n=50, weight_decay=0.004)
 LARGE = ct.DUFM(L=4, K=100, n=10, weight_decay=0.0004)
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 SEED, LR = 0, 0.5  # one of these ten runs never collapses
-SIZES = {  # problem, width, runs, steps
-    "1 run": (FIGURE_2, 30, 1, 4000),
-    "10 runs": (FIGURE_2, 30, 10, 2000),
-    "1,000 runs": (FIGURE_2, 30, 1000, 2000 if DEVICE == "cuda" else 60),
-    "K = 100, width 256, 4 runs": (LARGE, 256, 4, 100),
-}
+SECONDS_A_TIMING = 0.4  # of ours; the steps are chosen to fill it
+SIZES = [  # problem, width, numbers of runs
+    (ct.DUFM(2, 3, 2, 0.004), 8, (1, 10, 300)),
+    (ct.DUFM(4, 10, 1, 0.004), 30, (1, 10, 300)),
+    (ct.DUFM(8, 17, 1, 0.0004), 34, (1, 10, 300)),
+    (ct.DUFM(4, 10, 5, 0.004), 48, (1, 10, 300)),
+    (FIGURE_2, 30, (1, 10, 1000)),
+    (ct.DUFM(6, 40, 10, 0.0004), 80, (1, 6)),
+    (ct.DUFM(4, 100, 1, 0.0004), 200, (1, 4)),
+    (LARGE, 256, (1, 4)),
+    (ct.DUFM(4, 10, 1, 0.004), 512, (1, 4)),
+    (LARGE, 512, (1, 4)),
+]
+GPU_SIZES = [
+    (ct.DUFM(4, 10, 1, 0.004), 30, (10, 1000)),
+    (FIGURE_2, 30, (10, 1000)),
+    (LARGE, 256, (4, 100)),
+]
+SMALL_RATE = 0.02  # at which no run of any size diverges, and so stops early
 
 
 def starts(p, width, runs):
-    initial = ct.train(p, width, runs, steps=0, seed=SEED, device="cpu")
+    initial = ct.train(p, width, runs, steps=0, lr=LR, seed=SEED, device="cpu")
     return [np.array(x, np.float32) for x in zip(*map(initial.weights, range(runs)), strict=True)]
 
 
@@ -57,7 +71,7 @@ def autograd(p, stacks, steps):
     return run
 
 
-def jax_scan(p, stacks, steps):
+def jax_scan(p, stacks, steps, lr=LR):
     """Return a compiled function that trains all runs, and gives the first one's weights."""
     import jax
 
@@ -65,16 +79,17 @@ def jax_scan(p, stacks, steps):
     gradient = jax.grad(lambda w: objective(p, w, targets, jax.nn.relu))
 
     def step(w, _):
-        return [x - LR * g for x, g in zip(w, gradient(w), strict=True)], None
+        return [x - lr * g for x, g in zip(w, gradient(w), strict=True)], None
 
     scan = jax.jit(jax.vmap(lambda w: jax.lax.scan(step, w, length=steps)[0]))
     with jax.default_matmul_precision("highest"):  # true float32, as torch's default is
         compiled = scan.lower(stacks).compile()
+    stacks = jax.device_put(stacks)
     return lambda: [np.asarray(x[0]) for x in jax.block_until_ready(compiled(stacks))]
 
 
-def ours(p, width, runs, steps, **options):
-    return lambda: ct.train(p, width, runs, steps, LR, SEED, **options)
+def ours(p, width, runs, steps, lr=LR, **options):
+    return lambda: ct.train(p, width, runs, steps, lr, SEED, **options)
 
 
 def agreement():
@@ -91,39 +106,74 @@ def agreement():
 
 
 def figure2():
-    p, stacks = FIGURE_2, starts(FIGURE_2, 30, 10)
-    total = seconds(ours(p, 30, 10, 100_000), 1)
-    loop = seconds(autograd(p, stacks, 2000), 2) * 500
+    """Figure 2's whole job: 10 runs, or 1,000 on a GPU, with the shortcut."""
+    runs = 1000 if DEVICE == "cuda" else 10
+    p, stacks = FIGURE_2, starts(FIGURE_2, 30, runs)
+    total = seconds(ours(p, 30, runs, 100_000), 1)
+    loop = seconds(autograd(p, stacks, 2000), 2) * 50 * runs
     scan = seconds(jax_scan(p, stacks, 1000), 2) * 100
+    automatic = seconds(ours(p, 30, runs, None, lr=None), 1)
     rows = [("this package", total), ("autograd loop", loop), ("JAX", scan)]
-    report(["10 runs of 100,000 steps", "seconds", "ratio"], [(*x, x[1] / total) for x in rows])
+    rows.append(("this package, with no rate given", automatic))
+    report(
+        [f"{runs} runs of 100,000 steps", "seconds", "ratio"], [(*x, x[1] / total) for x in rows]
+    )
+
+
+def plain_steps(p, width, runs, count):
+    return ours(p, width, runs, count, SMALL_RATE, shortcut=False, records=2)
 
 
 def steps():
+    """Step for step, without the shortcut. Our time is that of the whole call."""
     rows = []
-    for name, (p, width, runs, count) in SIZES.items():
-        stacks = starts(p, width, runs)
-        mine = seconds(ours(p, width, runs, count, shortcut=False, records=2), 2) / runs
-        loop = seconds(autograd(p, stacks, count), 2 if count < 1000 else 1)
-        scan = seconds(jax_scan(p, stacks, count), 2) / runs
-        rows.append((name, 1e6 * mine / count, loop / mine, scan / mine))
-    report(["without the shortcut", "µs a run-step", "autograd / ours", "JAX / ours"], rows)
+    for p, width, counts in GPU_SIZES if DEVICE == "cuda" else SIZES:
+        for runs in counts:
+            count = 20
+            while (trial := seconds(plain_steps(p, width, runs, count), 1)) < SECONDS_A_TIMING:
+                count *= 2
+            if trial < 4 * seconds(plain_steps(p, width, runs, 0), 1):  # mostly the starts
+                count *= 8
+            mine = seconds(plain_steps(p, width, runs, count), 2)
+            stacks = starts(p, width, runs)
+            scan = seconds(jax_scan(p, stacks, count, SMALL_RATE), 2)
+            loop = seconds(autograd(p, stacks, 20), 2) / 20 * count * runs
+            size = f"L={p.L} K={p.K} n={p.n} width {width}"
+            rows.append((size, runs, count, 1e6 * mine / count / runs, loop / mine, scan / mine))
+    report(["", "runs", "steps", "µs a run-step", "autograd / ours", "JAX / ours"], rows)
+
+
+def busy():
+    """Beside a process that keeps one core busy."""
+    jobs = {
+        "Figure 2's size, 10 runs": plain_steps(FIGURE_2, 30, 10, 4000),
+        "K = 100 at width 256, 1 run": plain_steps(LARGE, 256, 1, 200),
+    }
+    alone = {name: seconds(job, 2) for name, job in jobs.items()}
+    with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as neighbour:
+        try:
+            rows = [
+                (name, alone[name], seconds(job, 2) / alone[name]) for name, job in jobs.items()
+            ]
+        finally:
+            neighbour.kill()
+    report(["", "seconds alone", "slower beside a busy process"], rows)
 
 
 def memory():
     rows = []
-    for name, (p, width, runs, count) in SIZES.items():
-        job = f"import collapsetheory as ct; ct.train(ct.{p!r}, {width}, {runs}, {count // 10})"
-        rows.append((name, round(process(sys.executable, "-c", job)[1])))
-    report(["whole process", "peak MB on the host"], rows)
+    for p, width, runs in [(FIGURE_2, 30, 1), (FIGURE_2, 30, 1000), (LARGE, 256, 4)]:
+        job = f"import collapsetheory as ct; ct.train(ct.{p!r}, {width}, {runs}, 10, {LR})"
+        rows.append((f"K={p.K} width {width}", runs, round(process(sys.executable, "-c", job)[1])))
+    report(["whole process", "runs", "peak MB on the host"], rows)
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (agreement, figure2, steps, memory)}
+    PARTS = {part.__name__: part for part in (agreement, figure2, steps, busy, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=PARTS)
     chosen = parser.parse_args().part
     print(f"device: {DEVICE}, {torch.get_num_threads()} threads\n")
-    ours(FIGURE_2, 30, 1, 10)()
+    ours(FIGURE_2, 30, 1, 300, lr=None)()  # compiles, or loads the cache
     for part in [PARTS[chosen]] if chosen else PARTS.values():
         part()

@@ -4,9 +4,9 @@ Formulas load at once. The names that need torch or sympy load when they are fir
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from collapsetheory._core.errors import InputError
+from collapsetheory._core.errors import DeviceError, InputError
 from collapsetheory.atlas import best_known, best_map, certify, verify
 from collapsetheory.theory import (
     DUFM,
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from collapsetheory import measure as measure
     from collapsetheory import multiview as multiview
     from collapsetheory import networks as networks
+    from collapsetheory import solvers as solvers
     from collapsetheory.solvers import Runs as Runs
     from collapsetheory.solvers import local_minimum as local_minimum
     from collapsetheory.solvers import search as search
@@ -47,6 +48,7 @@ if TYPE_CHECKING:
 __all__ = [
     "DUFM",
     "Construction",
+    "DeviceError",
     "InputError",
     "Solution",
     "UnknownOptimumError",
@@ -74,19 +76,27 @@ __all__ = [
     "verify",
 ]
 
-_SOLVERS = ("Runs", "local_minimum", "search", "train")
-_MODULES = {
+__version__ = "0.2.0"
+
+# The names that load on first use. They are not in __all__, so that `import *` needs no torch.
+_LAZY_MODULES = {
     "measure": "measure",
     "multiview": "multiview",
     "networks": "networks",
     "proof": "theory.proof",
+    "solvers": "solvers",
     "symbolic": "theory.symbolic",
 }
+_LAZY_SOLVERS = ("Runs", "local_minimum", "search", "train")
 
 
-def __getattr__(name: str) -> Any:
-    if name in _SOLVERS:
+def __getattr__(name: str) -> object:
+    if name in _LAZY_MODULES:
+        return import_module(f"{__name__}.{_LAZY_MODULES[name]}")
+    if name in _LAZY_SOLVERS:
         return getattr(import_module(f"{__name__}.solvers"), name)
-    if name in _MODULES:
-        return import_module(f"{__name__}.{_MODULES[name]}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *_LAZY_MODULES, *_LAZY_SOLVERS, "__version__"})

@@ -1,8 +1,8 @@
 """Choosing a torch device, and making it compute what the CPU does."""
 
 import threading
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from typing import Protocol, TypeAlias
 
 import torch
@@ -45,15 +45,14 @@ def has_float64(device: torch.device) -> bool:
     return True
 
 
-class _FullPrecision:
-    """A context in which float32 products and convolutions keep all their 24 bits.
+class ProcessSetting:
+    """A context that changes a setting of the whole process, and that threads may share.
 
-    By default cuDNN rounds their inputs to 11 bits (TF32), and many programs ask the same of
-    matrix products. The switches belong to the whole process, so the first thread to enter sets
-    them and the last to leave puts them back.
+    The first thread to enter makes the change, and the last to leave undoes it.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, change: Callable[[], AbstractContextManager[object]]) -> None:
+        self._change = change
         self._lock = threading.Lock()
         self._entered = 0
         self._restore = ExitStack()
@@ -61,7 +60,7 @@ class _FullPrecision:
     def __enter__(self) -> None:
         with self._lock:
             if self._entered == 0:
-                self._restore.enter_context(_without_tf32())
+                self._restore.enter_context(self._change())
             self._entered += 1
 
     def __exit__(self, *exception: object) -> None:
@@ -69,9 +68,6 @@ class _FullPrecision:
             self._entered -= 1
             if self._entered == 0:
                 self._restore.close()
-
-
-full_precision = _FullPrecision()
 
 
 class _HasPrecision(Protocol):
@@ -108,3 +104,8 @@ def _without_tf32() -> Iterator[None]:
         backends.cudnn.allow_tf32 = convolutions
         for operation, precision in zip(operations, precisions, strict=True):
             operation.fp32_precision = precision
+
+
+# A context in which float32 products and convolutions keep all their 24 bits. By default cuDNN
+# rounds their inputs to 11 bits (TF32), and many programs ask the same of matrix products.
+full_precision = ProcessSetting(_without_tf32)

@@ -26,6 +26,7 @@ COMMANDS = {
     "measure": "measure collapse and rank in saved features",
     "compare": "measure the similarity of saved features",
     "experiment": "run an experiment on real images",
+    "check-device": "check that a GPU gives the CPU's results",
 }
 
 _REFUSED = 2  # the exit status that argparse gives to bad arguments

@@ -1,4 +1,4 @@
-"""Figures of training runs and of a solution's geometry."""
+"""Figures of training runs."""
 
 from collections.abc import Sequence
 
@@ -7,58 +7,107 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from collapsetheory._core.figures import COLOURS, new_figure
-from collapsetheory.solvers import Runs, gram_matrices
+from collapsetheory.solvers import Runs, Summary, gram_matrices
 
-_MOST_RUNS, _MOST_LAYERS = 50, 6
+__all__ = ["draw", "endings"]
+
+_MOST_RUNS = 50
+_MOST_LAYERS = 6
+_REFERENCE_STYLES = ("-", "-", ":", "--")  # the later references may lie on the earlier ones
+_LOSS_MARGINS = (0.9, 1.25)  # of the axis, below the lowest final loss and above the highest
+_SMALL_TEXT = 8
+_HISTOGRAM_BINS = 60
 
 
 def draw(runs: Runs) -> Figure:
-    """Draw the losses against the closed forms, and the best run's DNC1, spectra and Grams."""
-    figure, best = new_figure(10, 5.8), runs.best
+    """Draw the losses against the closed forms, and the best run's DNC1, spectra and Grams.
+
+    Examples:
+        >>> import collapsetheory as ct
+        >>> draw(ct.train(ct.DUFM(L=2, K=3), steps=100)).axes[0].get_title()
+        'Loss'
+    """
+    figure = new_figure(10, 5.8)
     top, bottom = figure.subfigures(2, squeeze=False, height_ratios=(1.3, 1))[:, 0]
-    loss, collapse, spectra = top.subplots(1, 3)
-    p, history = runs.problem(best), runs.history
-    layers = np.unique(np.linspace(0, p.L - 1, _MOST_LAYERS).round().astype(int))
-    _losses(loss, runs)
-    last = np.searchsorted(history.steps, runs.steps[best])
-    for l, colour in zip(layers, COLOURS, strict=False):
-        style = {"color": colour, "label": f"layer {l + 1}"}
-        collapse.plot(history.steps, history.dnc1[best, :, l], **style)
-        spectra.plot(range(1, p.K + 1), history.singular_values[best, last, l], "o-", ms=3, **style)
-    collapse.set(title="DNC1 of the best run", xlabel="step")
-    if (history.dnc1[best] > 0).any():
-        collapse.set_yscale("log")
-    if runs.collapsed_at[best] >= 0:
-        collapse.axvline(
-            runs.collapsed_at[best], color="0.5", ls=":", label="class means from here"
-        )
-    collapse.legend(fontsize=8)
-    spectra.set(title="Its class means' singular values", xlabel="index")
-    grams = gram_matrices(p, runs.weights(best))
-    _grams(bottom.subplots(1, len(layers), squeeze=False)[0], grams, layers)
+    loss_axes, collapse_axes, spectrum_axes = top.subplots(1, 3)
+    L = runs.problem(runs.best).L
+    layers = np.unique(np.linspace(0, L - 1, _MOST_LAYERS).round().astype(int)).tolist()
+    _draw_losses(loss_axes, runs)
+    _draw_collapse(collapse_axes, runs, layers)
+    _draw_spectra(spectrum_axes, runs, layers)
+    _draw_grams(bottom.subplots(1, len(layers), squeeze=False)[0], runs, layers)
     return figure
 
 
-def _losses(axes: Axes, runs: Runs) -> None:
-    history, shown = runs.history, runs.losses.argsort()[:_MOST_RUNS]
-    axes.plot(history.steps, history.loss[shown].T, color="0.6", linewidth=0.7)
-    lines = runs.compare(runs.best).references
-    lines.pop("lower bound", None)
-    for (name, value), colour, style in zip(
-        lines.items(), COLOURS, ("-", "-", ":", "--"), strict=False
+def endings(summary: Summary, reference: str = "best known") -> Figure:
+    """Draw a histogram of how far above a reference the runs of `Runs.summary` ended.
+
+    Examples:
+        >>> import collapsetheory as ct
+        >>> summary = ct.train(ct.DUFM(L=2, K=3), runs=2, steps=100).summary()
+        >>> endings(summary).axes[0].get_ylabel()
+        'runs'
+    """
+    figure = new_figure(6, 3)
+    axes = figure.subplots()
+    gaps = summary.gaps[reference]
+    axes.hist(100 * gaps, _HISTOGRAM_BINS, color="0.6")
+    for (name, own), colour, style in zip(
+        summary.gaps.items(), COLOURS, _REFERENCE_STYLES, strict=False
     ):
-        axes.axhline(value, color=colour, linestyle=style, label=name)
-    levels = [*lines.values(), *runs.losses[shown][np.isfinite(runs.losses[shown])]]
-    axes.set(title="Loss", xlabel="step", ylim=(0.9 * min(levels), 1.25 * max(levels)))
+        if name != "lower bound":
+            level = (1 + gaps[0]) / (1 + own[0]) - 1
+            axes.axvline(100 * level, color=colour, linestyle=style, label=name)
+    axes.set(xlabel=f"final loss above the {reference} solution (%)", ylabel="runs")
+    axes.legend(fontsize=_SMALL_TEXT)
+    return figure
+
+
+def _draw_losses(axes: Axes, runs: Runs) -> None:
+    history, shown = runs.history, runs.losses.argsort()[:_MOST_RUNS]
+    for run in shown:
+        steps = np.minimum(history.steps, runs.steps[run])
+        axes.plot(steps, history.loss[run], color="0.6", linewidth=0.7)
+    references = runs.compare(runs.best).references
+    references.pop("lower bound", None)
+    for (name, loss), colour, style in zip(
+        references.items(), COLOURS, _REFERENCE_STYLES, strict=False
+    ):
+        axes.axhline(loss, color=colour, linestyle=style, label=name)
+    levels = [*references.values(), *runs.losses[shown][np.isfinite(runs.losses[shown])]]
+    below, above = _LOSS_MARGINS
+    axes.set(title="Loss", xlabel="step", ylim=(below * min(levels), above * max(levels)))
     axes.locator_params("x", nbins=4)
-    if lines:
-        axes.legend(fontsize=8)
+    if references:
+        axes.legend(fontsize=_SMALL_TEXT)
 
 
-def _grams(row: Sequence[Axes], grams: Sequence[np.ndarray], layers: np.ndarray) -> None:
+def _draw_collapse(axes: Axes, runs: Runs, layers: Sequence[int]) -> None:
+    history, best = runs.history, runs.best
+    steps = np.minimum(history.steps, runs.steps[best])
+    for l, colour in zip(layers, COLOURS, strict=False):
+        axes.plot(steps, history.dnc1[best, :, l], color=colour, label=f"layer {l + 1}")
+    axes.set(title="DNC1 of the best run", xlabel="step")
+    if (history.dnc1[best] > 0).any():
+        axes.set_yscale("log")
+    if runs.collapsed_at[best] >= 0:
+        axes.axvline(runs.collapsed_at[best], color="0.5", ls=":", label="class means from here")
+    axes.legend(fontsize=_SMALL_TEXT)
+
+
+def _draw_spectra(axes: Axes, runs: Runs, layers: Sequence[int]) -> None:
+    last = np.searchsorted(runs.history.steps, runs.steps[runs.best])
+    spectra = runs.history.singular_values[runs.best, last]
+    for l, colour in zip(layers, COLOURS, strict=False):
+        axes.plot(range(1, len(spectra[l]) + 1), spectra[l], "o-", markersize=3, color=colour)
+    axes.set(title="Its class means' singular values", xlabel="index")
+
+
+def _draw_grams(row: Sequence[Axes], runs: Runs, layers: Sequence[int]) -> None:
+    grams = gram_matrices(runs.problem(runs.best), runs.weights(runs.best))
     for axes, l in zip(row, layers, strict=True):
         limit = np.abs(grams[l]).max() or 1
         image = axes.imshow(grams[l], cmap="RdBu_r", vmin=-limit, vmax=limit)
-        axes.set(title=f"Gram matrix, layer {l + 1}", xticks=[], yticks=[])
-        axes.title.set_fontsize(9)
+        axes.set(xticks=[], yticks=[])
+        axes.set_title(f"Gram matrix, layer {l + 1}", fontsize=_SMALL_TEXT + 1)
         axes.figure.colorbar(image, ax=axes, shrink=0.7)

@@ -3,13 +3,21 @@
 from collapsetheory._core.errors import require
 
 require("torch", "torch")
+require("numba", "torch")
 
 from collapsetheory.solvers._atlas_builder import search_cell  # noqa: E402
-from collapsetheory.solvers._local import LocalTest, local_minimum  # noqa: E402
-from collapsetheory.solvers.descent._comparison import Comparison, compare, gram_matrices  # noqa: E402
-from collapsetheory.solvers.descent._runs import History, Runs, Status  # noqa: E402
-from collapsetheory.solvers.descent._train import train  # noqa: E402
+from collapsetheory.solvers._local_minimum import LocalTest, local_minimum  # noqa: E402
+from collapsetheory.solvers.descent import train  # noqa: E402
 from collapsetheory.solvers.discovery import AtlasFile, search  # noqa: E402
+from collapsetheory.solvers.results import (  # noqa: E402
+    Comparison,
+    History,
+    Runs,
+    Status,
+    Summary,
+    compare,
+    gram_matrices,
+)
 
 __all__ = [
     "AtlasFile",
@@ -18,6 +26,7 @@ __all__ = [
     "LocalTest",
     "Runs",
     "Status",
+    "Summary",
     "compare",
     "gram_matrices",
     "local_minimum",

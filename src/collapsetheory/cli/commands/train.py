@@ -1,34 +1,48 @@
-"""``collapsetheory train``."""
+"""``collapsetheory train``: gradient descent on one problem, held against the theory."""
 
 import argparse
-import sys
 from collections import Counter
+from pathlib import Path
 
 from tabulate import tabulate
 
+from collapsetheory._core.errors import InputError
 from collapsetheory._core.figures import save_figure
-from collapsetheory._core.files import output_folder
+from collapsetheory._core.files import check_replaceable, reserved, together
+from collapsetheory.atlas import best_known
 from collapsetheory.cli._problem import add_problem, problem
-from collapsetheory.cli.options import add_device, add_out, add_quiet, add_seed, wrote
+from collapsetheory.cli.console import note
+from collapsetheory.cli.options import (
+    add_device,
+    add_out,
+    add_overwrite,
+    add_quiet,
+    add_seed,
+    wrote,
+)
+from collapsetheory.plots.training import draw
+from collapsetheory.solvers import Comparison, Runs, Status, train
+from collapsetheory.solvers.optimisers import OPTIMISERS
+from collapsetheory.theory import dnc, optimum, srg
 
-_MOST_ROWS = 20
+_STARTS = {"dnc": dnc, "srg": srg, "best-known": best_known, "optimum": optimum}
+_RUNS = "runs.npz"
+_FIGURE = "training"
+_MOST_ROWS = 20  # a larger batch gets a summary too
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
     add_problem(parser)
     default = "default: %(default)s"
     parser.add_argument("--runs", type=int, default=10, help=default)
-    parser.add_argument("--steps", type=int, default=100_000, help=default)
-    parser.add_argument("--lr", type=float, help="default: 0.5; 0.05 with momentum; 0.003 for Adam")
-    parser.add_argument(
-        "--optimiser", choices=("gd", "momentum", "adam"), default="gd", help=default
-    )
+    parser.add_argument("--steps", type=int, help="the most (default: 300000; 100000 with --lr)")
+    parser.add_argument("--lr", type=float, help="a fixed rate (default: each run chooses its own)")
+    parser.add_argument("--optimiser", choices=OPTIMISERS, default="gd", help=default)
     parser.add_argument("--dtype", choices=("float32", "float64"), default="float32", help=default)
-    parser.add_argument(
-        "--start", choices=("dnc", "srg", "best-known", "optimum"), help="default: random"
-    )
+    parser.add_argument("--start", choices=_STARTS, help="default: random")
     parser.add_argument("--perturbation", type=float, default=0.0, help="of the start")
-    parser.add_argument("--tolerance", type=float, help="stop a run once its loss is this flat")
+    parser.add_argument("--tolerance", type=float, help="test a run once its loss is this flat")
     parser.add_argument(
         "--no-shortcut", dest="shortcut", action="store_false", help="always keep every sample"
     )
@@ -36,47 +50,82 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_seed(parser)
     add_device(parser)
     add_out(parser, "train")
+    add_overwrite(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    import collapsetheory as ct
-    from collapsetheory.plots.training import draw
+    """Train or resume, print the runs beside the theory, and draw them."""
+    folder: Path = args.out
+    figures = [folder / f"{_FIGURE}.{kind}" for kind in ("png", "pdf")]
+    with reserved(figures[0]):
+        check_replaceable([folder / _RUNS, *figures])
+        runs = _trained(args, folder / _RUNS)
+        for figure in figures:  # they may show runs that --overwrite has replaced
+            figure.unlink(missing_ok=True)
+        print(_table_of_runs(runs), end="\n\n")
+        if runs.status[runs.best] == Status.DIVERGED:
+            raise InputError(
+                f"every run diverged; lower --lr from {runs.rates[0]:g} or leave it out, and "
+                "choose another --out"
+            )
+        if len(runs) > _MOST_ROWS:
+            print(runs.summary(), end="\n\n")
+        print(_against_the_theory(runs.compare(runs.best)))
+        with together(folder) as scratch:
+            save_figure(draw(runs), scratch / _FIGURE)
+    wrote([folder / _RUNS, *figures])
 
-    p, path = problem(args), output_folder(args.out) / "runs.npz"
-    start = args.start and getattr(ct, args.start.replace("-", "_"))(p)
-    plain = ("width", "runs", "steps", "lr", "seed", "optimiser", "dtype", "device")
-    options = {
-        name: getattr(args, name) for name in (*plain, "perturbation", "tolerance", "shortcut")
-    }
+
+def _trained(args: argparse.Namespace, path: Path) -> Runs:
+    """Return the finished runs, which are then in `path`."""
+    p = problem(args)
+    # Old results give way only to finished ones, so until then the new ones are kept beside them.
+    replaces = args.overwrite and path.exists()
+    checkpoint = path.with_suffix(".new.npz") if replaces else path
     try:
-        runs = ct.train(p, start=start, checkpoint=path, progress=not args.quiet, **options)
+        runs = train(
+            p,
+            width=args.width,
+            runs=args.runs,
+            steps=args.steps,
+            lr=args.lr,
+            seed=args.seed,
+            optimiser=args.optimiser,
+            dtype=args.dtype,
+            start=_STARTS[args.start](p) if args.start else None,
+            perturbation=args.perturbation,
+            tolerance=args.tolerance,
+            shortcut=args.shortcut,
+            device=args.device,
+            checkpoint=checkpoint,
+            progress=not args.quiet,
+        )
     except KeyboardInterrupt:
-        print(f"Progress is kept in {path}. The same command resumes it.", file=sys.stderr)
+        note(f"Progress is kept in {checkpoint}. The same command resumes it.")
         raise
+    checkpoint.replace(path)
+    return runs
 
-    order, rows = runs.losses.argsort()[:_MOST_ROWS], []
-    for i in order:
-        finite = runs.status[i] != "diverged"
-        geometry = runs.compare(i).geometry if finite else None
-        collapsed = runs.collapsed_at[i] if runs.collapsed_at[i] >= 0 else None
-        ranks = " ".join(map(str, runs.ranks[i])) * bool(finite)
-        rows.append(
-            (runs.plan.seeds[i], runs.losses[i], runs.status[i], ranks, collapsed, geometry)
-        )
-    headers = ("seed", "loss", "status", "ranks", "class means from", "geometry")
-    print(tabulate(rows, headers, floatfmt=".8g"))
-    counts = ", ".join(f"{n} {status}" for status, n in Counter(runs.status.tolist()).items())
-    print(f"The best {len(rows)} of {len(runs)} runs: {counts}.\n")
-    if runs.status[runs.best] == "diverged":
-        raise ct.InputError(
-            f"every run diverged; lower --lr from {runs.plan.rates[0]:g} and choose another --out"
-        )
-    found = runs.compare(runs.best)
-    gaps = [(name, found.references[name], gap) for name, gap in found.gaps.items()]
-    print(tabulate(gaps, ("", "loss", "best run minus it"), floatfmt=("", ".8g", "+.3g")))
+
+def _table_of_runs(runs: Runs) -> str:
+    ranks, rows = runs.ranks, []
+    for run in runs.losses.argsort()[:_MOST_ROWS].tolist():
+        row = [runs.plan.seeds[run], runs.losses[run], runs.status[run], runs.steps[run]]
+        if runs.status[run] != Status.DIVERGED:
+            collapsed_at = runs.collapsed_at[run] if runs.collapsed_at[run] >= 0 else None
+            row += [" ".join(map(str, ranks[run])), collapsed_at, runs.compare(run).geometry]
+        rows.append(row)
+    header = ("seed", "loss", "status", "steps", "ranks", "class means from", "geometry")
+    table = tabulate(rows, header, floatfmt=".8g")
+    endings = ", ".join(f"{n} {status}" for status, n in Counter(runs.status.tolist()).items())
+    return f"{table}\nThe best {len(rows)} of {len(runs)} runs: {endings}."
+
+
+def _against_the_theory(found: Comparison) -> str:
+    rows = [(name, found.references[name], gap) for name, gap in found.gaps.items()]
+    table = tabulate(rows, ("", "loss", "best run minus it"), floatfmt=("", ".8g", "+.3g"))
     held = "holds" if found.schatten.hypothesis_holds else "does not hold"
-    print(
-        f"Schatten bound: slack {found.schatten.slack:+.3g}. Its hypothesis {held}: "
+    return (
+        f"{table}\nSchatten bound: slack {found.schatten.slack:+.3g}. Its hypothesis {held}: "
         f"earlier ReLUs cut {found.schatten.cut:.2g} of a layer."
     )
-    wrote([path, *save_figure(draw(runs), args.out / "training")])

@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from collapsetheory._core.devices import full_precision
 from collapsetheory.solvers.discovery._moves import LOWEST_RANK, random_move
 from collapsetheory.solvers.discovery._pruning import pruned
 from collapsetheory.solvers.discovery._relax import relax
 from collapsetheory.solvers.discovery._resizing import resized
 from collapsetheory.solvers.discovery._starts import NEURONS_PER_CLASS, fresh_network
+from collapsetheory.solvers.engine import DType
 from collapsetheory.theory.model import Factors, log_cost_index
 
 # The pool.
@@ -123,7 +123,7 @@ class Evolution:
             return []
         for polish in _POLISHES:
             polished = self._descend(
-                networks, POLISH_STEPS, polish.lr, polish.spare_neurons, torch.float64
+                networks, POLISH_STEPS, polish.lr, polish.spare_neurons, "float64"
             )
             networks = [
                 pruned(min(before, after, key=log_cost_index), polish.slack)
@@ -148,7 +148,7 @@ class Evolution:
 
     def _descend_and_admit(self, networks: Sequence[Factors], lr: float) -> None:
         """Descend from a batch, and keep the best distinct ones among its ends and the pool."""
-        ends = self._descend(networks, ROUND_STEPS, lr, _SPARE_NEURONS, torch.float32)
+        ends = self._descend(networks, ROUND_STEPS, lr, _SPARE_NEURONS, "float32")
         arrivals = [_Member(log_cost_index(network), network) for network in ends]
         survivors = _best_distinct([*self._pool, *arrivals])
         self._pool = []
@@ -164,21 +164,20 @@ class Evolution:
         steps: int,
         lr: float,
         spare_neurons: int,
-        dtype: torch.dtype,
+        dtype: DType,
     ) -> list[Factors]:
         plan = self._plan
         width = plan.width or max(_LEAST_WIDTH_LIMIT, NEURONS_PER_CLASS * plan.K)
-        with full_precision:
-            return relax(
-                self._rng,
-                networks,
-                steps=steps,
-                lr=lr,
-                device=plan.device,
-                spare=spare_neurons,
-                most=width,
-                dtype=dtype,
-            )
+        return relax(
+            self._rng,
+            networks,
+            steps=steps,
+            lr=lr,
+            device=plan.device,
+            spare=spare_neurons,
+            most=width,
+            dtype=dtype,
+        )
 
 
 def _plausible_ranks(L: int, K: int, count: int) -> list[int]:

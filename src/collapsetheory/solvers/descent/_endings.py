@@ -1,0 +1,101 @@
+"""The signs by which a run's ending is told, and writing a look into the history."""
+
+from typing import Annotated, TypeAlias
+
+import numpy as np
+
+from collapsetheory._core.arrays import BoolArray, FloatArray, IntArray, TextArray
+from collapsetheory._core.ranks import rank_of
+from collapsetheory.measure.geometry import row_alignment
+from collapsetheory.solvers.engine import Array
+from collapsetheory.solvers.objective import Evaluation, LoadedNetworks
+from collapsetheory.solvers.results import Runs, Status
+from collapsetheory.theory import DUFM
+
+Verdicts: TypeAlias = Annotated[BoolArray, "run"]
+Spectra: TypeAlias = Annotated[FloatArray, "run", "layer", "class"]
+
+_OVERFLOW = 1e30
+_VANISHED = 1e-9  # the share of the loss that the weights of the zero solution pay
+_BALANCED = 1e-2  # how far the factors' penalties may differ, as a share of their mean
+_FAINT = 1e-3  # a class's features or margin, as a share of the strongest class's
+_LARGEST_OUTPUT = 1e9  # larger ones are cut, so that their singular values stay finite
+_STEADY = 0.95  # a singular value that keeps less of itself than this is still falling
+
+
+def has_diverged(now: Evaluation[Array]) -> Verdicts:
+    """Whether the loss is huge or NaN."""
+    return ~(now.loss < _OVERFLOW)
+
+
+def is_zero(p: DUFM, now: Evaluation[Array]) -> Verdicts:
+    """Whether H1 and the weight matrices have vanished."""
+    return np.less(now.penalties[:, : p.L + 1].sum(axis=1), _VANISHED * now.loss)
+
+
+def is_balanced(p: DUFM, now: Evaluation[Array]) -> Verdicts:
+    """Whether all factors pay the same penalty.
+
+    Scaling one up and another down changes no output, so they do at any stationary point, on a
+    kink or not.
+    """
+    paid = now.penalties[:, : p.L + 1]
+    return np.less_equal(np.ptp(paid, axis=1), _BALANCED * paid.mean(axis=1))
+
+
+def ranks_are_steady(before: Spectra, after: Spectra) -> Verdicts:
+    """Whether no singular value that counts towards a rank has fallen noticeably."""
+    counted = np.arange(before.shape[2]) < rank_of(before)[:, :, None]
+    return np.asarray(np.all(~counted | (after >= _STEADY * before), axis=(1, 2)))
+
+
+def ending(p: DUFM, now: Evaluation[Array], rows: IntArray) -> Annotated[TextArray, "run"]:
+    """Return how some runs end if they stop here. "Out of steps" means that nothing went wrong."""
+    failures = {
+        Status.DIVERGED: has_diverged(now)[rows],
+        Status.ZERO: is_zero(p, now)[rows],
+        Status.LOST_CLASSES: _has_lost_classes(p, now, rows),
+    }
+    return np.select(list(failures.values()), list(failures), Status.OUT_OF_STEPS)
+
+
+def record(
+    runs: Runs,
+    members: IntArray,
+    networks: LoadedNetworks[Array],
+    now: Evaluation[Array],
+    rows: IntArray,
+) -> None:
+    """Write a look into the history of the runs `members`, which are in these rows of a machine."""
+    if len(rows) == 0:
+        return
+    history = runs.history
+    at = (members, np.searchsorted(history.steps, runs.steps[members]))
+    history.fit[at] = now.fit[rows]
+    history.penalty[at] = now.penalty[rows]
+    history.rate[at] = runs.rates[members]
+    history.dnc1[at] = now.dnc1[rows]
+    history.singular_values[at] = now.singular_values(rows)
+    for l in range(history.dnc3.shape[2]):
+        W = networks.machine.read(networks.model.parameters.parts[l + 1], rows).mT
+        history.dnc3[(*at, l)] = row_alignment(W, now.class_means(l, rows))
+
+
+def _has_lost_classes(p: DUFM, now: Evaluation[Array], rows: IntArray) -> Verdicts:
+    """Whether a class has no features left, or a settled network confuses some classes."""
+    features = np.nan_to_num(now.class_means(p.L - 1, rows))
+    outputs = np.nan_to_num(now.class_means(p.L, rows)).clip(-_LARGEST_OUTPUT, _LARGEST_OUTPUT)
+    rivals = np.where(np.eye(p.K, dtype=bool), -np.inf, outputs).max(axis=1)
+    margins = np.diagonal(outputs, axis1=1, axis2=2) - rivals
+    has_no_margin = margins < _FAINT * margins.max(axis=1, keepdims=True)
+
+    lengths = np.linalg.norm(features, axis=1)
+    is_gone = lengths < _FAINT * lengths.max(axis=1, keepdims=True)
+    if p.bias:  # which can predict one class that sits at the origin
+        is_gone &= has_no_margin
+
+    if p.loss == "squared":
+        confused = rank_of(np.linalg.svd(outputs, compute_uv=False)) < p.K
+    else:
+        confused = has_no_margin.any(axis=1)
+    return np.asarray(is_gone.any(axis=1) | (is_balanced(p, now)[rows] & confused))

@@ -1,0 +1,202 @@
+"""A step of descent, written down once so that any machine can repeat it.
+
+A `Program` declares the matrices of one run, and lists the operations on them. It computes
+nothing. A machine holds those matrices for many runs, and carries the operations out: compiled on
+a CPU, or through torch on a GPU.
+
+Examples:
+    Each step of this program halves a vector.
+
+    >>> program = Program("float32", lanes=4)
+    >>> x = program.matrix(1, 3)
+    >>> program.multiply(x, x, program.scalar(0.5))
+    >>> len(program.instructions)
+    1
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum, auto
+from typing import Literal, TypeAlias
+
+DType: TypeAlias = Literal["float32", "float64"]
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """Where a matrix of each run lies. A scalar is a matrix of one entry.
+
+    Rows are padded with zeros to a whole number of the processor's vectors.
+
+    Attributes:
+        block: Which allocation holds it.
+        offset: Of its first entry in that block.
+        rows: As it is stored.
+        columns: As it is stored, without the padding.
+        stride: The length of a row with its padding.
+        transposed: Whether a product is to read it with rows and columns exchanged.
+    """
+
+    block: int
+    offset: int
+    rows: int
+    columns: int
+    stride: int
+    transposed: bool = False
+
+    @property
+    def T(self) -> "Matrix":
+        """The same memory, as a product's transposed factor."""
+        return replace(self, transposed=not self.transposed)
+
+    @property
+    def size(self) -> int:
+        """The number of entries, padding included."""
+        return self.rows * self.stride
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.rows == self.columns == 1
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Matrices side by side, so that one operation on `whole` changes all of its `parts`."""
+
+    whole: Matrix
+    parts: tuple[Matrix, ...]
+
+
+class Operation(IntEnum):
+    """What an instruction does. The methods of `Program` give the formulas."""
+
+    PRODUCT = auto()
+    PRODUCT_RELU = auto()
+    PRODUCT_GATED = auto()
+    PRODUCT_PLUS = auto()
+    COMBINE = auto()
+    ADD = auto()
+    MULTIPLY = auto()
+    DIVIDE = auto()
+    MAXIMUM = auto()
+    SQRT = auto()
+    DOT = auto()
+    SOFTMAX = auto()
+    INVERSE = auto()
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """One operation, with the matrices x, y and z and the scalars a and b that it reads."""
+
+    operation: Operation
+    out: Matrix
+    x: Matrix
+    y: Matrix | None = None
+    z: Matrix | None = None
+    a: Matrix | None = None
+    b: Matrix | None = None
+
+
+class Program:
+    """The matrices of one run, and the operations that make one step.
+
+    The result of an entrywise operation may be one of its arguments. That of a product may not be
+    one of its two factors, or its gate.
+
+    Args:
+        dtype: Of every matrix.
+        lanes: Rows are padded to a multiple of this.
+
+    Attributes:
+        block_sizes: The entries of each allocation. All start at zero, but for `initial_values`.
+        initial_values: Of the scalars.
+        instructions: The step.
+    """
+
+    def __init__(self, dtype: DType, lanes: int) -> None:
+        self.dtype: DType = dtype
+        self.lanes = lanes
+        self.block_sizes: list[int] = []
+        self.initial_values: dict[Matrix, float] = {}
+        self.instructions: list[Instruction] = []
+        self.one = self.scalar(1.0)
+        self.zero = self.scalar(0.0)
+
+    def bundle(self, shapes: Sequence[tuple[int, int]]) -> Bundle:
+        """Declare matrices of the given (rows, columns), side by side."""
+        block, size, parts = len(self.block_sizes), 0, []
+        for rows, columns in shapes:
+            parts.append(Matrix(block, size, rows, columns, self._padded(columns)))
+            size += parts[-1].size
+        self.block_sizes.append(size)
+        return Bundle(Matrix(block, 0, 1, size, size), tuple(parts))
+
+    def like(self, bundle: Bundle) -> Bundle:
+        """Declare a bundle with the shapes of another."""
+        return self.bundle([(part.rows, part.columns) for part in bundle.parts])
+
+    def matrix(self, rows: int, columns: int) -> Matrix:
+        """Declare one matrix."""
+        return self.bundle([(rows, columns)]).parts[0]
+
+    def scalar(self, value: float = 0.0) -> Matrix:
+        """Declare a number. Each run has its own, which starts at `value`."""
+        scalar = self.matrix(1, 1)
+        self.initial_values[scalar] = value
+        return scalar
+
+    def product(self, out: Matrix, x: Matrix, y: Matrix) -> None:
+        """out = x y."""
+        self.instructions.append(Instruction(Operation.PRODUCT, out, x, y))
+
+    def product_relu(self, out: Matrix, x: Matrix, y: Matrix) -> None:
+        """out = max(x y, 0)."""
+        self.instructions.append(Instruction(Operation.PRODUCT_RELU, out, x, y))
+
+    def product_gated(self, out: Matrix, x: Matrix, y: Matrix, gate: Matrix) -> None:
+        """out = x y where `gate` is positive, and 0 elsewhere: a gradient passing a ReLU."""
+        self.instructions.append(Instruction(Operation.PRODUCT_GATED, out, x, y, z=gate))
+
+    def product_plus(self, out: Matrix, x: Matrix, y: Matrix, a: Matrix, z: Matrix) -> None:
+        """out = x y + a z, for a scalar a. z may be `out`."""
+        self.instructions.append(Instruction(Operation.PRODUCT_PLUS, out, x, y, z=z, a=a))
+
+    def combine(self, out: Matrix, a: Matrix, x: Matrix, b: Matrix, y: Matrix) -> None:
+        """out = a x + b y, for scalars a and b."""
+        self.instructions.append(Instruction(Operation.COMBINE, out, x, y, a=a, b=b))
+
+    def add(self, out: Matrix, x: Matrix, y: Matrix) -> None:
+        """out = x + y. Here and in the next three, y has the shape of x or is a scalar."""
+        self.instructions.append(Instruction(Operation.ADD, out, x, y))
+
+    def multiply(self, out: Matrix, x: Matrix, y: Matrix) -> None:
+        """out = x y, entry by entry."""
+        self.instructions.append(Instruction(Operation.MULTIPLY, out, x, y))
+
+    def divide(self, out: Matrix, x: Matrix, y: Matrix) -> None:
+        """out = x / y, entry by entry."""
+        self.instructions.append(Instruction(Operation.DIVIDE, out, x, y))
+
+    def maximum(self, out: Matrix, x: Matrix, y: Matrix) -> None:
+        """out = max(x, y), entry by entry."""
+        self.instructions.append(Instruction(Operation.MAXIMUM, out, x, y))
+
+    def sqrt(self, out: Matrix, x: Matrix) -> None:
+        """out = √x, entry by entry."""
+        self.instructions.append(Instruction(Operation.SQRT, out, x))
+
+    def dot(self, out: Matrix, x: Matrix, y: Matrix) -> None:
+        """The scalar out = Σ x_ij y_ij. The padding of x and y must still be zero."""
+        self.instructions.append(Instruction(Operation.DOT, out, x, y))
+
+    def softmax(self, out: Matrix, x: Matrix) -> None:
+        """out = the softmax of each row of x."""
+        self.instructions.append(Instruction(Operation.SOFTMAX, out, x))
+
+    def invert(self, x: Matrix) -> None:
+        """Replace a symmetric, positive definite x by its inverse."""
+        self.instructions.append(Instruction(Operation.INVERSE, x, x))
+
+    def _padded(self, columns: int) -> int:
+        return -(-columns // self.lanes) * self.lanes

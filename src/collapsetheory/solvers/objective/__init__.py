@@ -1,0 +1,18 @@
+"""The DUFM's objective on a device: its gradient as a program, and its value for many runs."""
+
+from collapsetheory.solvers.objective import columns
+from collapsetheory.solvers.objective._balance import Balance, decay_ratios
+from collapsetheory.solvers.objective._evaluation import Evaluation, evaluate
+from collapsetheory.solvers.objective._model import Model, ModelShape
+from collapsetheory.solvers.objective._networks import LoadedNetworks
+
+__all__ = [
+    "Balance",
+    "Evaluation",
+    "LoadedNetworks",
+    "Model",
+    "ModelShape",
+    "columns",
+    "decay_ratios",
+    "evaluate",
+]

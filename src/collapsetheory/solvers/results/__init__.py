@@ -1,0 +1,21 @@
+"""What training returns: its plan, its runs and their history, and the comparison with theory."""
+
+from collapsetheory.solvers.results._comparison import Comparison, compare, gram_matrices
+from collapsetheory.solvers.results._history import History
+from collapsetheory.solvers.results._plan import Plan
+from collapsetheory.solvers.results._runs import Runs, copy_back, copy_of
+from collapsetheory.solvers.results._status import Status
+from collapsetheory.solvers.results._summary import Summary
+
+__all__ = [
+    "Comparison",
+    "History",
+    "Plan",
+    "Runs",
+    "Status",
+    "Summary",
+    "compare",
+    "copy_back",
+    "copy_of",
+    "gram_matrices",
+]

@@ -1,0 +1,125 @@
+"""A network against the theory."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from collapsetheory._core.arrays import FloatArray
+from collapsetheory._core.errors import InputError
+from collapsetheory.atlas import references
+from collapsetheory.measure.geometry import gram_distance
+from collapsetheory.theory import DUFM, SchattenBound, lower_bound, schatten_bound
+
+Gram: TypeAlias = Annotated[FloatArray, "class", "class"]
+
+MATCH = 0.02  # the Gram distance under which two geometries count as the same
+GEOMETRIES = ("DNC", "SRG", "best known")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A network beside each closed form that applies to its problem.
+
+    Attributes:
+        loss: The network's objective.
+        references: The losses of "DNC", "SRG", "best known", "optimum" and "lower bound".
+        schatten: The Schatten bound, its hypothesis and its slack.
+        gram_distances: For "DNC", "SRG" and "best known", the distance in each layer between the
+            class means' Gram matrices at norm 1, under the one relabelling that suits layer 2 best.
+    """
+
+    loss: float
+    references: dict[str, float]
+    schatten: SchattenBound
+    gram_distances: dict[str, tuple[float, ...]]
+
+    @property
+    def gaps(self) -> dict[str, float]:
+        """The loss minus each reference."""
+        return {name: self.loss - value for name, value in self.references.items()}
+
+    @property
+    def matches(self) -> tuple[str, ...]:
+        """The solutions whose Gram matrices are within 0.02 of the network's.
+
+        Layer 1 counts only if it is the last. Otherwise it is not unique: networks of equal loss
+        can differ there by what the first ReLU cuts.
+        """
+        return tuple(
+            name
+            for name, distances in self.gram_distances.items()
+            if np.max(distances[1:] or distances) < MATCH
+        )
+
+    @property
+    def geometry(self) -> str | None:
+        """The name, DNC or SRG, if that is among the `matches`."""
+        return next((name for name in self.matches if name != "best known"), None)
+
+
+def compare(p: DUFM, weights: Sequence[ArrayLike]) -> Comparison:
+    """Hold any network against the closed forms and the bounds.
+
+    Args:
+        p: The problem.
+        weights: ``[H1, W1, ..., WL]``, and the bias last if there is one.
+
+    Examples:
+        >>> import collapsetheory as ct
+        >>> p = ct.DUFM(L=4, K=10)
+        >>> compare(p, ct.srg(p).weights()).geometry
+        'SRG'
+    """
+    theory, grams = _theory_of(p), gram_matrices(p, weights)
+    distances = {name: _distances(grams, known) for name, known in theory.grams.items()}
+    return Comparison(
+        p.objective(weights), dict(theory.losses), schatten_bound(p, weights), distances
+    )
+
+
+def gram_matrices(p: DUFM, weights: Sequence[ArrayLike]) -> list[Gram]:
+    """Return MᵀM, which is K × K, for the class means M of each of the layers 1 to L.
+
+    Examples:
+        >>> gram_matrices(DUFM(L=1, K=2), [[[2, 0], [0, 1]], np.eye(2)])[0].tolist()
+        [[4.0, 0.0], [0.0, 1.0]]
+    """
+    means = [p.class_means(H) for H in p.features(weights)]
+    return [M.T @ M for M in means]
+
+
+class _Theory(NamedTuple):
+    losses: dict[str, float]
+    grams: dict[str, list[Gram]]
+
+
+@lru_cache(maxsize=1)  # the runs of a batch mostly share their problem
+def _theory_of(p: DUFM) -> _Theory:
+    solutions = references(p)
+    losses = {name: solution.loss for name, solution in solutions.items()}
+    with suppress(InputError):
+        losses["lower bound"] = lower_bound(p)
+    grams = {}
+    for name in GEOMETRIES:
+        if name in solutions and not solutions[name].is_zero:
+            with suppress(InputError):  # its weights may be too large to build
+                grams[name] = gram_matrices(p, solutions[name].weights())
+    return _Theory(losses, grams)
+
+
+def _distances(grams: Sequence[Gram], known: Sequence[Gram]) -> tuple[float, ...]:
+    deciding_layer = min(1, len(grams) - 1)
+    _, order = gram_distance(grams[deciding_layer], known[deciding_layer])
+    relabelled = [G[np.ix_(order, order)] for G in grams]
+    return tuple(map(_distance, relabelled, known))
+
+
+def _distance(G: Gram, reference: Gram) -> float:
+    if not G.any():
+        return np.nan
+    return float(np.linalg.norm(G / np.linalg.norm(G) - reference / np.linalg.norm(reference)))
