@@ -35,6 +35,12 @@ def test_ids_put_the_rows_in_order(ids, as_saved_again, run):
     assert shows_cka(run("compare a.csv c.npz --keep-order"), X, Y[SHUFFLE])
 
 
+def test_an_array_of_another_length_does_not_hide_the_ids(run):
+    np.savez("a", weight=X[:3], h=X, id=NUMBERS)
+    np.savez("b", h=Y[SHUFFLE], id=SHUFFLE, weight=X[:3])
+    assert shows_cka(run("compare a.npz b.npz --layers h"), X, Y)
+
+
 def test_ids_outrank_the_row_numbers_of_pandas(run):
     save("a.csv", ["", "id", *HEADER], NUMBERS, NUMBERS, X)
     save("b.csv", ["", "id", *HEADER], NUMBERS, SHUFFLE, Y[SHUFFLE])

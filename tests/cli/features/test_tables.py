@@ -65,6 +65,9 @@ def test_a_first_accent_far_into_the_file(encoding, run):
         (text([["NA", *X[0, 1:]], *X[1:].tolist()]), "line 1, column '1'"),
         (CLEAN + "1,2\n", "line 38: every row must have 5 cells"),
         (CLEAN + "1,2,3,4,\n", "line 38: every sample must have a label"),
+        (CLEAN.replace(str(ROWS[0][1]), "(0.59)"), "got '(0.59)'; write numbers plainly"),
+        ('a,b,label\n"1,234.5",0.5,x\n"2,345.5",0.7,y\n', "thousands separators"),
+        (text([[*TOP, "Remarks"], *([*row, "ok"] for row in ROWS)]), "--ignore Remarks"),
         (CLEAN + CLEAN, "line 38, column 'a'"),
         (CLEAN + "1,2,3,4,Total\n", "remove the 'Total'"),
         (text([row[::-1] for row in [TOP, *ROWS, [1, 2, 3, 4, "Total"]]]), "remove the 'Total'"),
@@ -86,9 +89,17 @@ def test_a_compressed_table_is_refused(refusal):
     assert "binary data" in refusal("measure x.csv")
 
 
-def test_labels_that_look_alike_are_reported(run):
-    Path("x.csv").write_text(CLEAN.replace("cat", "Cat", 1), "utf-8")
-    assert "'Cat' and 'cat' count as two classes" in run("measure x.csv").err
+@pytest.mark.parametrize(
+    ("slip", "message"),
+    [
+        ("Cat", "'Cat' and 'cat' count as two classes"),
+        ("**cat**", "'**cat**' and 'cat' count as two classes"),
+        ("<b>cat</b>", "only one sample has the class '<b>cat</b>'"),
+    ],
+)
+def test_a_slip_in_a_label_is_reported(slip, message, run):
+    Path("x.csv").write_text(CLEAN.replace("cat", slip, 1), "utf-8")
+    assert message in run("measure x.csv").err
 
 
 @pytest.mark.parametrize("header", [None, [0, 1, 2, 3]])
@@ -115,6 +126,12 @@ def test_one_label_too_many_is_not_taken_for_a_header(refusal):
     np.save("x", X)
     save("y.txt", None, [*NAMES, "cat"])
     assert "got 36 and 37" in refusal("measure x.npy --labels y.txt")
+
+
+def test_a_header_without_labels(refusal):
+    np.save("x", X)
+    Path("y.txt").write_text("id,label\n")
+    assert "must have 36 labels, got only 'id', 'label'" in refusal("measure x.npy --labels y.txt")
 
 
 def test_a_column_that_no_file_has(refusal):

@@ -2,7 +2,9 @@
 
 import math
 import re
+import statistics
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -12,13 +14,14 @@ import numpy as np
 from collapsetheory._core.arrays import FloatArray, TextArray
 from collapsetheory._core.checks import shown
 from collapsetheory._core.errors import InputError
-from collapsetheory.cli.console import note
+from collapsetheory.cli.console import listed, note
 from collapsetheory.cli.features.reading import DecimalMark
 
 # How a missing value is written, in lower case. A class may well be called "none" or "-".
 _MISSING_LABELS = ("", "na", "n/a", "#n/a", "nan")
 MISSING_NUMBERS = (*_MISSING_LABELS, "null", "none", "-", "?")
 
+_DECIMAL = re.compile(r"[-+−]?[\d.,\s]*\d[.,]\d+([eE][-+]?\d+)?")
 # A comma that cannot separate thousands: 0,123 and 1,5 and 1,2345 and 1,234e-5, but not 1,234.
 _DECIMAL_COMMA = re.compile(r"[-+−]?(0,\d+|\d+,(\d{1,2}|\d{4,})|\d,\d+[eE][-+]?\d+)")
 
@@ -29,7 +32,8 @@ _TO_PYTHON = {
     ",": str.maketrans({"−": "-", ",": ".", ".": "?"}),
 }
 
-_STRAY_PUNCTUATION = ".,;:*_'"
+# Where the median class has this many samples, a name that stands once is likely a slip.
+_SIZEABLE_CLASS = 5
 
 
 def as_number(cell: str) -> float | None:
@@ -49,6 +53,11 @@ def is_fraction(cell: str) -> bool:
     """Whether a cell holds a number that is not whole, which no class or id is."""
     number = as_number(cell)
     return number is not None and math.isfinite(number) and not number.is_integer()
+
+
+def has_decimals(cell: str) -> bool:
+    """Whether a cell is a number with digits after a decimal mark, even if they are zeros."""
+    return _DECIMAL.fullmatch(cell) is not None
 
 
 def decimal_mark(cells: Iterable[str]) -> DecimalMark:
@@ -81,8 +90,9 @@ def as_labels(
     if None not in numbers:
         return np.array(numbers)
     names = {cell: _tidied(cell) for cell in cells}
-    _report_look_alikes(path, names.values())
-    return np.array([names[cell] for cell in cells])
+    labels = [names[cell] for cell in cells]
+    _report_slips(path, Counter(labels))
+    return np.array(labels)
 
 
 def _tidied(name: str) -> str:
@@ -90,11 +100,14 @@ def _tidied(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
-def _report_look_alikes(path: Path, names: Iterable[str]) -> None:
-    """Such names are kept apart, since "A" and "a" are two classes in a set of letters."""
+def _report_slips(path: Path, sizes: Counter[str]) -> None:
+    """Point out names that may be mistyped. They stay apart, as "A" and "a" can be two classes."""
     spellings: dict[str, str] = {}
-    for name in dict.fromkeys(names):
-        plain = unicodedata.normalize("NFKC", name).casefold().strip(_STRAY_PUNCTUATION)
-        earlier = spellings.setdefault(plain, name)
+    for name in sizes:
+        letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+        earlier = spellings.setdefault(letters or name, name)
         if earlier != name:
             note(f"warning: {path}: {shown(earlier)} and {shown(name)} count as two classes")
+    lone = [name for name, size in sizes.items() if size == 1]
+    if lone and statistics.median_high(sizes.values()) >= _SIZEABLE_CLASS:
+        note(f"warning: {path}: only one sample has the class {listed(lone)}")

@@ -105,7 +105,8 @@ def _check_named(files: Sequence[Samples], reading: Reading) -> None:
             first = files[0]
             present = first.columns or [layer for layer in first.layers if layer != UNNAMED]
             hint = f"; {first.path} has {listed(present)}" if present else ""
-            raise InputError(f"there is no file {name}, and no column or array of that name{hint}")
+            no_file = f", and there is no file {name}" if name == reading.labels else ""
+            raise InputError(f"no column or array is called {shown(name)}{no_file}{hint}")
 
 
 def _printable(file_name: str) -> str:

@@ -1,12 +1,11 @@
 """Where a table's samples start, and what its columns are called."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from collapsetheory._core.errors import InputError
-from collapsetheory.cli.features.cells import MISSING_NUMBERS, as_number, is_fraction
+from collapsetheory.cli.features.cells import MISSING_NUMBERS, as_number, has_decimals, is_fraction
 from collapsetheory.cli.features.rows import Row
 
 # These rows decide the header, the columns' roles and the decimal mark.
@@ -15,7 +14,6 @@ HEAD_ROWS = 30
 # A sample can begin with 0, 1 by chance. From this many on, such a run may well be a header.
 _LONG_RUN = 3
 _MOST_CELLS_SHOWN = 5
-_DIGITS_AROUND_A_MARK = re.compile(r"\d[.,]\d")
 
 
 @dataclass(frozen=True)
@@ -106,7 +104,7 @@ def _is_header(path: Path, first: Row, others: Sequence[Row]) -> bool:
     if not first.cells[0] or (others and _has_name_above_number(first, others[0])):
         return True
     long_run = len(numbers) >= _LONG_RUN
-    decimals_below = any(_DIGITS_AROUND_A_MARK.search(cell) for row in others for cell in row.cells)
+    decimals_below = any(has_decimals(cell) for row in others for cell in row.cells)
     if long_run == decimals_below:  # the two signs agree
         return long_run
     raise InputError(

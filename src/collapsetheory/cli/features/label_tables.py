@@ -25,6 +25,8 @@ def read_label_table(path: Path, count: int, reading: Reading) -> Samples:
         raise InputError(f"{path} must have labels, but it is empty")
     if len(rows) == 1:
         (row,) = rows
+        if row.width != count:
+            raise InputError(f"{path} must have {count:,} labels, got only {listed(row.cells)}")
         return Samples(path, labels=as_labels(path, [row.line] * row.width, row.cells[: row.width]))
 
     head = _head(rows, count)

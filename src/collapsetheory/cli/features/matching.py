@@ -28,10 +28,8 @@ _BY_POSITION = "--keep-order if the rows match as they stand"
 
 def in_one_order(files: Sequence[Samples], reading: Reading) -> list[Samples]:
     """Return the files with their rows in the order of the first that has ids."""
-    if reading.keep_order or len({file.count for file in files}) > 1:  # the measure reports that
+    if reading.keep_order:
         return list(files)
-    for file in files:
-        _check_id_count(file)
     with_ids = [file for file in files if file.ids is not None]
     ordered = []
     for file in files:
@@ -58,14 +56,6 @@ def shared_labels(files: Sequence[Samples]) -> SavedArray | None:
     return labelled[0][1] if labelled else None
 
 
-def _check_id_count(file: Samples) -> None:
-    if file.ids is not None and len(file.ids) != file.count:
-        raise InputError(
-            f"{file.path} must have an id for each of its {file.count:,} samples, "
-            f"got {len(file.ids):,}; add {_BY_POSITION}"
-        )
-
-
 def _ordered_like(model: Samples, file: Samples, files: Sequence[Samples]) -> Samples:
     """Return `file` with its rows in the order of `model`'s ids."""
     assert model.ids is not None and file.ids is not None
@@ -79,9 +69,9 @@ def _ordered_like(model: Samples, file: Samples, files: Sequence[Samples]) -> Sa
             f"{both} must have the same samples, but only one has the id "
             f"{shown(str(unmatched[0]))}; add {_BY_POSITION}"
         )
-    if not _all_distinct(wanted):
+    if not (_all_distinct(wanted) and _all_distinct(present)):
         raise InputError(
-            f"{both} have their ids in different orders, and some ids repeat; sort them alike"
+            f"{both} differ in their ids, and some ids repeat; give both the same rows in one order"
         )
     for other in files:
         if other.ids is None:
@@ -96,7 +86,7 @@ def _ordered_like(model: Samples, file: Samples, files: Sequence[Samples]) -> Sa
 
 def _reordered(file: Samples, order: Annotated[IntArray, "sample"]) -> Samples:
     def rows(array: SavedArray) -> SavedArray:
-        has_other_count = array.shape[:1] != order.shape  # the measure reports that
+        has_other_count = array.shape[:1] != order.shape  # such as a weight matrix in an .npz
         return array if has_other_count else array[order]
 
     return replace(

@@ -54,11 +54,11 @@ class Samples:
 
     @property
     def count(self) -> int:
-        """The number of samples: the rows of the first layer, or else of the labels."""
-        for array in (*self.layers.values(), self.labels):
-            if array is not None and array.ndim > 0:
-                return len(array)
-        return 0
+        """The number of samples: the rows of the first matrix, or else of the first vector."""
+        layers = self.layers.values()
+        matrices = [layer for layer in layers if layer.ndim > 1]
+        vectors = [layer for layer in layers if layer.ndim == 1]
+        return next(map(len, matrices + vectors), 0)
 
 
 def first_called(names: Iterable[str], usual_names: Iterable[str]) -> str | None:

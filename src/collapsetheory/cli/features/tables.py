@@ -83,7 +83,7 @@ def _read_body(
                 for column in feature_columns
                 if cells.finite_numbers([row.cells[column]], mark) is None
             )
-            raise _bad_feature(path, row.line, head.names[culprit], row.cells[culprit], reading)
+            raise _bad_feature(path, head, row, culprit, reading)
         lines.append(row.line)
         features.append(numbers)
         for column, text in texts.items():
@@ -91,18 +91,23 @@ def _read_body(
     return _Body(lines, np.array(features), texts)
 
 
-def _bad_feature(path: Path, line: int, name: str, cell: str, reading: Reading) -> InputError:
+def _bad_feature(path: Path, head: Head, row: Row, column: int, reading: Reading) -> InputError:
+    name = head.names[column]
+    cell = row.cells[column]
     if cell.lower() in cells.MISSING_NUMBERS or cell.lower().endswith(("inf", "infinity")):
-        advice = "drop that sample"
+        advice = "drop that row"
     elif _names_a_summary(cell) or cell == name:
-        advice = "remove that row"
+        advice = "rows must be samples, so drop that row"
     elif cells.as_number(cell) is not None:
         advice = "if the decimal mark was mistaken, set it with --decimal"
+    elif any(map(cells.has_decimals, head.column(column))):
+        # Advice to leave out a column of features would lead to a wrong number.
+        advice = "write numbers plainly, as in -1234.5, with no units or thousands separators"
     else:
-        column = reading.argument(path, name)
-        advice = f"if that column is not a feature, add --labels {column} or --ignore {column}"
+        argument = reading.argument(path, name)
+        advice = f"if that column is not a feature, add --labels {argument} or --ignore {argument}"
     return InputError(
-        f"{path}, line {line}, column {shown(name)}: a feature must be a finite number, "
+        f"{path}, line {row.line}, column {shown(name)}: a feature must be a finite number, "
         f"got {shown(cell)}; {advice}"
     )
 
