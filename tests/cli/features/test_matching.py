@@ -72,6 +72,12 @@ def test_other_columns_in_another_order_are_refused(names, options, advice, run,
     assert shows_cka(run(f"{line} {advice}"), X, Y)
 
 
+def test_row_numbers_that_agree_do_not_hide_ids_that_differ(refusal):
+    save("a.csv", ["", "id", *HEADER], NUMBERS, WORDS, X)
+    save("b.csv", ["", "file", *HEADER], NUMBERS, WORDS[SHUFFLE], Y[SHUFFLE])
+    assert "--ids file" in refusal("compare a.csv b.csv --ignore file")
+
+
 def test_row_numbers_from_zero_and_from_one_agree(run):
     save("a.csv", ["", *HEADER], NUMBERS, X)
     save("b.csv", ["", *HEADER], NUMBERS + 1, Y)

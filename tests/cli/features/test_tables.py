@@ -131,7 +131,7 @@ def test_one_label_too_many_is_not_taken_for_a_header(refusal):
 def test_a_header_without_labels(refusal):
     np.save("x", X)
     Path("y.txt").write_text("id,label\n")
-    assert "must have 36 labels, got only 'id', 'label'" in refusal("measure x.npy --labels y.txt")
+    assert "must have 36 labels, got 2: 'id', 'label'" in refusal("measure x.npy --labels y.txt")
 
 
 def test_a_column_that_no_file_has(refusal):

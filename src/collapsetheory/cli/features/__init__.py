@@ -1,6 +1,6 @@
 """Saved features, as the commands `measure` and `compare` read them.
 
-Start at `files.read_features`, which turns each file into `samples.Samples`. A numpy file goes
+Start at `files.read_features`, which turns each file into `samples.FeatureFile`. A numpy file goes
 through `numpy_files`. A text table goes through `tables`, whose steps are `rows` (bytes to cells),
 `header` (where the samples start), `columns` (which are features, labels and ids) and `cells` (text
 to values).

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from collapsetheory.cli.features.cells import is_fraction
-from collapsetheory.cli.features.header import Head
+from collapsetheory.cli.features.header import TableTop
 from collapsetheory.cli.features.reading import Reading, name_within
 from collapsetheory.cli.features.samples import (
     ID_NAMES,
@@ -26,16 +26,16 @@ class Roles:
     left_out: list[int]
 
 
-def find_roles(path: Path, head: Head, reading: Reading) -> Roles:
+def find_roles(path: Path, top: TableTop, reading: Reading) -> Roles:
     """Give each column the role that the user gave it, or else the one that its name suggests."""
-    names = head.names
+    names = top.names
     ignored = {column for name in reading.ignore for column in columns_called(path, names, name)}
     ids = _named_column(path, names, reading.ids)
     if ids is None:
         ids = _first_called(names, ID_NAMES)
     labels = _named_column(path, names, reading.labels)
     if labels is None:
-        labels = _usual_label_column(head, ignored)
+        labels = _usual_label_column(top, ignored)
 
     features, left_out = [], []
     for column, name in enumerate(names):
@@ -69,13 +69,13 @@ def _first_called(names: Sequence[str], usual_names: Iterable[str]) -> int | Non
     return None if name is None else names.index(name)
 
 
-def _usual_label_column(head: Head, ignored: Collection[int]) -> int | None:
-    names = ["" if column in ignored else name for column, name in enumerate(head.names)]
+def _usual_label_column(top: TableTop, ignored: Collection[int]) -> int | None:
+    names = ["" if column in ignored else name for column, name in enumerate(top.names)]
     column = _first_called(names, LABEL_NAMES)
     if column is not None:
         return column
     column = _first_called(names, [SHORT_LABEL_NAME])
     beside_x = _first_called(names, ["x"]) is not None
-    if column is None or beside_x or any(map(is_fraction, head.column(column))):
+    if column is None or beside_x or any(map(is_fraction, top.column(column))):
         return None
     return column

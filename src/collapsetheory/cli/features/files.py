@@ -12,7 +12,7 @@ from collapsetheory.cli.console import listed
 from collapsetheory.cli.features import matching, numpy_files, stray_classes
 from collapsetheory.cli.features.label_tables import read_label_table
 from collapsetheory.cli.features.reading import Reading
-from collapsetheory.cli.features.samples import UNNAMED, Samples, SavedArray
+from collapsetheory.cli.features.samples import UNNAMED, FeatureFile, SavedArray
 from collapsetheory.cli.features.tables import read_table
 
 _PICKLE_SUFFIXES = (".pt", ".pth", ".pkl", ".pickle")
@@ -21,13 +21,13 @@ _PICKLE_SUFFIXES = (".pt", ".pth", ".pkl", ".pickle")
 class Saved(NamedTuple):
     """Files of features whose rows are in one order, and the labels of those rows if known."""
 
-    files: list[Samples]
+    files: list[FeatureFile]
     labels: SavedArray | None
 
 
 def read_features(paths: Sequence[Path], reading: Reading, label_file: Path | None = None) -> Saved:
     """Read files that describe the same samples. `label_file` overrides any labels in them."""
-    files = [_read_samples(path, reading) for path in paths]
+    files = [_read_file(path, reading) for path in paths]
     if label_file is not None:
         files.append(_read_labels(label_file, files[0].count, reading))
     _check_named(files, reading)
@@ -43,13 +43,13 @@ def read_features(paths: Sequence[Path], reading: Reading, label_file: Path | No
 def read_weights(path: Path, reading: Reading) -> SavedArray:
     """Read a file that holds one matrix or vector of a classifier."""
     plain = Reading(integer_features=True, decimal=reading.decimal)
-    arrays = list(_read_samples(path, plain).layers.values())
+    arrays = list(_read_file(path, plain).layers.values())
     if len(arrays) != 1:
         raise InputError(f"{path} must hold one array, got {len(arrays)}")
     return arrays[0]
 
 
-def named_layers(files: Sequence[Samples], reading: Reading) -> dict[str, SavedArray]:
+def named_layers(files: Sequence[FeatureFile], reading: Reading) -> dict[str, SavedArray]:
     """Return the layers that the user has chosen, or all, under the names that a table shows.
 
     A lone array is named after its file. With several files, an array is ``file:array``.
@@ -74,31 +74,29 @@ def named_layers(files: Sequence[Samples], reading: Reading) -> dict[str, SavedA
     return layers
 
 
-def _read_samples(path: Path, reading: Reading) -> Samples:
+def _read_file(path: Path, reading: Reading) -> FeatureFile:
     if not _is_numpy(path):
         return read_table(path, reading)
-    samples = numpy_files.sort_arrays(path, numpy_files.load_numpy(path), reading)
-    if not samples.layers:
+    file = numpy_files.sort_arrays(path, numpy_files.load_numpy(path), reading)
+    if not file.layers:
         raise InputError(f"{path} must hold features, got none")
-    return samples
+    return file
 
 
-def _read_labels(path: Path, count: int, reading: Reading) -> Samples:
+def _read_labels(path: Path, count: int, reading: Reading) -> FeatureFile:
     if not _is_numpy(path):
-        # A bare number refers to the columns of the features.
-        by_name = tuple(name for name in reading.ignore if not name.isdecimal())
-        return read_label_table(path, count, replace(reading, ignore=by_name))
-    samples = numpy_files.sort_arrays(path, numpy_files.load_numpy(path), reading)
-    if samples.labels is not None:
-        return replace(samples, layers={})
-    if len(samples.layers) != 1:
-        names = listed(list(samples.layers))
+        return read_label_table(path, count, reading.without_bare_numbers())
+    file = numpy_files.sort_arrays(path, numpy_files.load_numpy(path), reading)
+    if file.labels is not None:
+        return replace(file, layers={})
+    if len(file.layers) != 1:
+        names = listed(list(file.layers))
         raise InputError(f"{path} must have an array called 'labels', got {names or 'none'}")
-    (labels,) = samples.layers.values()
-    return replace(samples, layers={}, labels=labels)
+    (labels,) = file.layers.values()
+    return replace(file, layers={}, labels=labels)
 
 
-def _check_named(files: Sequence[Samples], reading: Reading) -> None:
+def _check_named(files: Sequence[FeatureFile], reading: Reading) -> None:
     """Raise if the user has named a column or an array that none of the files has."""
     for name in reading.named:
         if not any(name in file.found for file in files):

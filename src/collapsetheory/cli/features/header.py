@@ -9,7 +9,7 @@ from collapsetheory.cli.features.cells import MISSING_NUMBERS, as_number, has_de
 from collapsetheory.cli.features.rows import Row
 
 # These rows decide the header, the columns' roles and the decimal mark.
-HEAD_ROWS = 30
+TOP_ROWS = 30
 
 # A sample can begin with 0, 1 by chance. From this many on, such a run may well be a header.
 _LONG_RUN = 3
@@ -17,7 +17,7 @@ _MOST_CELLS_SHOWN = 5
 
 
 @dataclass(frozen=True)
-class Head:
+class TableTop:
     """The top of a table.
 
     Attributes:
@@ -31,7 +31,7 @@ class Head:
     samples: list[Row]
 
     @classmethod
-    def numbered(cls, samples: list[Row]) -> "Head":
+    def numbered(cls, samples: list[Row]) -> "TableTop":
         """Return the top of a table that has no header."""
         names = [str(number + 1) for number in range(_usual_width(samples))]
         return cls(names, has_header=False, samples=samples)
@@ -41,7 +41,7 @@ class Head:
         return [row.cells[position] for row in self.samples if position < len(row.cells)]
 
 
-def read_head(path: Path, rows: Sequence[Row], header: bool | None) -> Head:
+def read_top(path: Path, rows: Sequence[Row], header: bool | None) -> TableTop:
     """Take the title and the header off a table's first rows. `header` is None if not known."""
     if not rows:
         raise InputError(f"{path} must have rows of features, but it is empty")
@@ -49,10 +49,10 @@ def read_head(path: Path, rows: Sequence[Row], header: bool | None) -> Head:
     if header is None:
         header = _is_header(path, first, others)
     if not header:
-        return Head.numbered([first, *others])
+        return TableTop.numbered([first, *others])
     if not others:
         raise InputError(f"{path} must have rows of features, got none")
-    return Head(column_names(first, others), has_header=True, samples=others)
+    return TableTop(column_names(first, others), has_header=True, samples=others)
 
 
 def column_names(header: Row, samples: Sequence[Row]) -> list[str]:

@@ -19,14 +19,14 @@ from collapsetheory._core.errors import InputError
 from collapsetheory.cli.console import note
 from collapsetheory.cli.features.cells import as_number
 from collapsetheory.cli.features.reading import Reading
-from collapsetheory.cli.features.samples import Samples, SavedArray
+from collapsetheory.cli.features.samples import FeatureFile, SavedArray
 from collapsetheory.cli.features.whole_numbers import group_alike
 
 _EXACT_INTEGERS = 2**53  # a float holds every whole number below this
 _BY_POSITION = "--keep-order if the rows match as they stand"
 
 
-def in_one_order(files: Sequence[Samples], reading: Reading) -> list[Samples]:
+def in_one_order(files: Sequence[FeatureFile], reading: Reading) -> list[FeatureFile]:
     """Return the files with their rows in the order of the first that has ids."""
     if reading.keep_order:
         return list(files)
@@ -44,7 +44,7 @@ def in_one_order(files: Sequence[Samples], reading: Reading) -> list[Samples]:
     return ordered
 
 
-def shared_labels(files: Sequence[Samples]) -> SavedArray | None:
+def shared_labels(files: Sequence[FeatureFile]) -> SavedArray | None:
     """Return the labels of the first file that has any, if those of the others agree."""
     labelled = [(file.path, file.labels) for file in files if file.labels is not None]
     for (first, labels), (second, others) in pairwise(labelled):
@@ -56,10 +56,13 @@ def shared_labels(files: Sequence[Samples]) -> SavedArray | None:
     return labelled[0][1] if labelled else None
 
 
-def _ordered_like(model: Samples, file: Samples, files: Sequence[Samples]) -> Samples:
+def _ordered_like(
+    model: FeatureFile, file: FeatureFile, files: Sequence[FeatureFile]
+) -> FeatureFile:
     """Return `file` with its rows in the order of `model`'s ids."""
     assert model.ids is not None and file.ids is not None
-    wanted, present = _spelled(model.ids), _spelled(file.ids)
+    wanted = _spelled(model.ids)
+    present = _spelled(file.ids)
     if np.array_equal(wanted, present):
         return file
     both = f"{model.path} and {file.path}"
@@ -84,7 +87,7 @@ def _ordered_like(model: Samples, file: Samples, files: Sequence[Samples]) -> Sa
     return _reordered(file, np.array([row_of[name] for name in wanted.tolist()]))
 
 
-def _reordered(file: Samples, order: Annotated[IntArray, "sample"]) -> Samples:
+def _reordered(file: FeatureFile, order: Annotated[IntArray, "sample"]) -> FeatureFile:
     def rows(array: SavedArray) -> SavedArray:
         has_other_count = array.shape[:1] != order.shape  # such as a weight matrix in an .npz
         return array if has_other_count else array[order]
@@ -98,16 +101,17 @@ def _reordered(file: Samples, order: Annotated[IntArray, "sample"]) -> Samples:
     )
 
 
-def _refuse_other_order(first: Samples, second: Samples) -> None:
+def _refuse_other_order(first: FeatureFile, second: FeatureFile) -> None:
     """Raise if columns that are not features hold the same values in different orders.
 
     They need not name the samples, as a row number does not, so they cannot put the rows in order.
     """
     ours, theirs = _clues(first), _clues(second)
-    pairs = list(product(ours, theirs))
-    namesakes = [(name, other) for name, other in pairs if name.lower() == other.lower()]
-    # Two columns of one file can disagree, so other names are tried only if none is shared.
-    for name, other in namesakes or pairs:
+    # Two columns of one file can disagree, so one that has a namesake is held against that alone.
+    namesakes = [(name, name) for name in ours if name in theirs]
+    only_ours = [name for name in ours if name not in theirs]
+    only_theirs = [name for name in theirs if name not in ours]
+    for name, other in [*namesakes, *product(only_ours, only_theirs)]:
         if _is_rearrangement(ours[name], theirs[other]):
             column = shlex.quote(other if name == "id" else name)
             raise InputError(
@@ -117,7 +121,8 @@ def _refuse_other_order(first: Samples, second: Samples) -> None:
             )
 
 
-def _clues(file: Samples) -> dict[str, TextArray]:
+def _clues(file: FeatureFile) -> dict[str, TextArray]:
+    """Return the columns that are neither features nor labels, by name."""
     columns = dict(file.left_out)
     if file.ids is not None:
         columns["id"] = file.ids

@@ -14,7 +14,7 @@ from collapsetheory.cli.features.samples import (
     ROW_NUMBER_NAMES,
     SHORT_LABEL_NAME,
     UNNAMED,
-    Samples,
+    FeatureFile,
     SavedArray,
     first_called,
 )
@@ -38,7 +38,7 @@ def load_numpy(path: Path) -> dict[str, SavedArray]:
     return {UNNAMED: np.asarray(array)}
 
 
-def sort_arrays(path: Path, arrays: Mapping[str, SavedArray], reading: Reading) -> Samples:
+def sort_arrays(path: Path, arrays: Mapping[str, SavedArray], reading: Reading) -> FeatureFile:
     """Give each array the role that the user gave it, or else the one that its name suggests."""
 
     def array_called(wanted: str | None) -> str | None:
@@ -50,7 +50,7 @@ def sort_arrays(path: Path, arrays: Mapping[str, SavedArray], reading: Reading) 
     labels = array_called(reading.labels) or _usual_labels(arrays, ignored)
     ids = array_called(reading.ids) or first_called(vectors, ID_NAMES)
     left_out = ignored | {name for name in vectors if name.lower() in ROW_NUMBER_NAMES}
-    return Samples(
+    return FeatureFile(
         path,
         layers={name: arrays[name] for name in arrays if name not in (labels, ids, *left_out)},
         labels=None if labels is None else arrays[labels],

@@ -3,7 +3,7 @@
 import argparse
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, TypeAlias
 
@@ -45,6 +45,12 @@ class Reading:
     def named(self) -> list[str]:
         """Every column or array that the user has named."""
         return [name for name in (self.labels, self.ids, *self.ignore) if name is not None]
+
+    def without_bare_numbers(self) -> "Reading":
+        """Return how to read a file of labels: the features' column numbers do not apply to it."""
+        ids = None if self.ids is None or self.ids.isdecimal() else self.ids
+        ignore = tuple(name for name in self.ignore if not name.isdecimal())
+        return replace(self, ids=ids, ignore=ignore)
 
     def argument(self, path: Path, name: str) -> str:
         """Return what to type for a column or an array of `path`, for a message's advice."""

@@ -25,7 +25,7 @@ ROW_NUMBER_NAMES = ("", "unnamed: 0", "index")
 
 
 @dataclass(frozen=True)
-class Samples:
+class FeatureFile:
     """The content of one file, sorted by its use.
 
     Attributes:

@@ -18,7 +18,7 @@ from collapsetheory.cli.console import listed
 from collapsetheory.cli.features import whole_numbers
 from collapsetheory.cli.features.numpy_files import is_vector
 from collapsetheory.cli.features.reading import Reading
-from collapsetheory.cli.features.samples import UNNAMED, Samples, SavedArray
+from collapsetheory.cli.features.samples import UNNAMED, FeatureFile, SavedArray
 from collapsetheory.cli.features.whole_numbers import Features, group_alike
 
 # Labels are stacked before the features or after them: these columns, each with its neighbour.
@@ -43,7 +43,7 @@ def refuse_in_table(path: Path, X: Features, names: Sequence[str], reading: Read
         raise _columns_error(path, suspects, reading)
 
 
-def refuse_in_array(file: Samples, name: str, reading: Reading) -> None:
+def refuse_in_array(file: FeatureFile, name: str, reading: Reading) -> None:
     """Raise if an array looks like labels, or as if labels had been stacked beside it.
 
     Its inner columns are left alone: saturated and half-precision neurons can be whole numbers.
@@ -60,7 +60,9 @@ def refuse_in_array(file: Samples, name: str, reading: Reading) -> None:
                 raise _edge_error(file, name, edge, reading)
 
 
-def refuse_repeated(files: Sequence[Samples], labels: SavedArray | None, reading: Reading) -> None:
+def refuse_repeated(
+    files: Sequence[FeatureFile], labels: SavedArray | None, reading: Reading
+) -> None:
     """Raise if an outer column repeats the labels or another file's, and its neighbour does not.
 
     This finds classes among features that are whole numbers of the same size.
@@ -107,7 +109,7 @@ def _columns_error(path: Path, names: Sequence[str], reading: Reading) -> InputE
     )
 
 
-def _edge_error(file: Samples, name: str, edge: int, reading: Reading) -> InputError:
+def _edge_error(file: FeatureFile, name: str, edge: int, reading: Reading) -> InputError:
     if file.is_table:
         return _columns_error(file.path, [file.columns[edge]], reading)
     array = "the array" if name == UNNAMED else shown(name)

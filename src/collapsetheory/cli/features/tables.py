@@ -12,10 +12,10 @@ from collapsetheory._core.errors import InputError
 from collapsetheory.cli.console import note
 from collapsetheory.cli.features import cells, stray_classes, whole_numbers
 from collapsetheory.cli.features.columns import Roles, columns_called, find_roles
-from collapsetheory.cli.features.header import HEAD_ROWS, Head, read_head
+from collapsetheory.cli.features.header import TOP_ROWS, TableTop, read_top
 from collapsetheory.cli.features.reading import Reading
 from collapsetheory.cli.features.rows import Row, check_width, read_rows
-from collapsetheory.cli.features.samples import UNNAMED, Samples
+from collapsetheory.cli.features.samples import UNNAMED, FeatureFile
 from collapsetheory.cli.features.whole_numbers import Features
 
 _DELIMITERS = ",;\t| "
@@ -34,42 +34,42 @@ class _Body:
     texts: dict[int, list[str]]
 
 
-def read_table(path: Path, reading: Reading) -> Samples:
+def read_table(path: Path, reading: Reading) -> FeatureFile:
     """Read a table's features, labels and ids, and say on standard error how it was read."""
     rows = read_rows(path, _DELIMITERS)
-    head = read_head(path, list(islice(rows, HEAD_ROWS)), reading.header)
-    roles = find_roles(path, head, reading)
+    top = read_top(path, list(islice(rows, TOP_ROWS)), reading.header)
+    roles = find_roles(path, top, reading)
     if not roles.features:
         raise InputError(f"{path} must have columns of features, got none")
-    body = _read_body(path, head, chain(head.samples, rows), roles.features, reading)
+    body = _read_body(path, top, chain(top.samples, rows), roles.features, reading)
     _refuse_summary_rows(path, body)
-    feature_names = [head.names[column] for column in roles.features]
+    feature_names = [top.names[column] for column in roles.features]
     stray_classes.refuse_counters(path, body.features, feature_names, reading)
     if not reading.integer_features:
         stray_classes.refuse_in_table(path, body.features, feature_names, reading)
-    note(_description(path, head, roles, body.features))
+    note(_description(path, top, roles, body.features))
 
     labels = ids = None
     if roles.labels is not None:
         labels = cells.as_labels(path, body.lines, body.texts[roles.labels])
     if roles.ids is not None:
         ids = np.array(body.texts[roles.ids])
-    return Samples(
+    return FeatureFile(
         path,
         layers={UNNAMED: body.features},
         labels=labels,
         ids=ids,
-        left_out={head.names[column]: np.array(body.texts[column]) for column in roles.left_out},
+        left_out={top.names[column]: np.array(body.texts[column]) for column in roles.left_out},
         columns=feature_names,
-        found=frozenset(name for name in reading.named if columns_called(path, head.names, name)),
+        found=frozenset(name for name in reading.named if columns_called(path, top.names, name)),
     )
 
 
 def _read_body(
-    path: Path, head: Head, rows: Iterable[Row], feature_columns: Sequence[int], reading: Reading
+    path: Path, top: TableTop, rows: Iterable[Row], feature_columns: Sequence[int], reading: Reading
 ) -> _Body:
-    width = len(head.names)
-    first_cells = chain.from_iterable(map(head.column, feature_columns))
+    width = len(top.names)
+    first_cells = chain.from_iterable(map(top.column, feature_columns))
     mark = reading.decimal or cells.decimal_mark(first_cells)
     other_columns = sorted(set(range(width)).difference(feature_columns))
     texts: dict[int, list[str]] = {column: [] for column in other_columns}
@@ -83,7 +83,7 @@ def _read_body(
                 for column in feature_columns
                 if cells.finite_numbers([row.cells[column]], mark) is None
             )
-            raise _bad_feature(path, head, row, culprit, reading)
+            raise _bad_feature(path, top, row, culprit, reading)
         lines.append(row.line)
         features.append(numbers)
         for column, text in texts.items():
@@ -91,8 +91,8 @@ def _read_body(
     return _Body(lines, np.array(features), texts)
 
 
-def _bad_feature(path: Path, head: Head, row: Row, column: int, reading: Reading) -> InputError:
-    name = head.names[column]
+def _bad_feature(path: Path, top: TableTop, row: Row, column: int, reading: Reading) -> InputError:
+    name = top.names[column]
     cell = row.cells[column]
     if cell.lower() in cells.MISSING_NUMBERS or cell.lower().endswith(("inf", "infinity")):
         advice = "drop that row"
@@ -100,7 +100,7 @@ def _bad_feature(path: Path, head: Head, row: Row, column: int, reading: Reading
         advice = "rows must be samples, so drop that row"
     elif cells.as_number(cell) is not None:
         advice = "if the decimal mark was mistaken, set it with --decimal"
-    elif any(map(cells.has_decimals, head.column(column))):
+    elif any(map(cells.has_decimals, top.column(column))):
         # Advice to leave out a column of features would lead to a wrong number.
         advice = "write numbers plainly, as in -1234.5, with no units or thousands separators"
     else:
@@ -127,14 +127,14 @@ def _refuse_summary_rows(path: Path, body: _Body) -> None:
                 )
 
 
-def _description(path: Path, head: Head, roles: Roles, X: Features) -> str:
+def _description(path: Path, top: TableTop, roles: Roles, X: Features) -> str:
     parts = [f"{len(X):,} samples × {X.shape[1]:,} features"]
     if roles.labels is None and not whole_numbers.has_fractions(X):
         parts.append("all whole numbers (if a column holds classes, --ignore it)")
-    parts.append("a header" if head.has_header else "no header")
+    parts.append("a header" if top.has_header else "no header")
     if roles.labels is not None:
-        parts.append(f"labels in column {head.names[roles.labels]!r}")
+        parts.append(f"labels in column {top.names[roles.labels]!r}")
     if roles.ids is not None:
-        parts.append(f"ids in column {head.names[roles.ids]!r}")
-    parts += [f"column {head.names[column]!r} left out" for column in roles.left_out]
+        parts.append(f"ids in column {top.names[roles.ids]!r}")
+    parts += [f"column {top.names[column]!r} left out" for column in roles.left_out]
     return f"{path}: {', '.join(parts)}"
