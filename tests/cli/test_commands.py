@@ -1,3 +1,5 @@
+"""The commands that need torch."""
+
 import subprocess
 import sys
 from pathlib import Path
@@ -5,32 +7,15 @@ from pathlib import Path
 import pytest
 
 import collapsetheory as ct
-from collapsetheory.cli import main
 from tests.oracles import close
 
 
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def call(line):
-        try:
-            status = main(line.split())
-        except SystemExit as stop:
-            status = stop.code
-        return status, "".join(capsys.readouterr())
-
-    return call
-
-
-def test_train(run):
+def test_train(run, refusal):
     pytest.importorskip("torch")
-    status, output = run(
-        "train --L 2 --K 2 --n 3 --weight-decay 0.02 --runs 3 --steps 2500 --out ."
-    )
-    assert status == 0 and "optimum" in output and Path("training.png").exists()
+    line = "train --L 2 --K 2 --n 3 --weight-decay 0.02 --runs 3 --out ."
+    assert "optimum" in run(f"{line} --steps 2500").out and Path("training.png").exists()
     assert ct.Runs.load("runs.npz").losses.min() == close(ct.dnc(ct.DUFM(2, 2, 3, 0.02)).loss, 1e-5)
-    assert "other steps" in run("train --L 2 --K 2 --n 3 --weight-decay 0.02 --runs 3 --out .")[1]
+    assert "other steps" in refusal(line)
 
 
 @pytest.mark.parametrize("line", ["train --L 2 --K 2", "multiview", "experiment noise"])
