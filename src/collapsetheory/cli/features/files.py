@@ -113,7 +113,7 @@ def _printable(file_name: str) -> str:
 
 
 def _is_numpy(path: Path) -> bool:
-    """Whether a file is numpy's rather than text. Any third kind is refused."""
+    """Whether a file is numpy's rather than text. A third kind is refused."""
     if not path.is_file():
         raise InputError(f"{path} must be a file, but there is none")
     if path.suffix.lower() in numpy_files.SUFFIXES:

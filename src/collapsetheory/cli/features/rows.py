@@ -11,7 +11,7 @@ from collapsetheory._core.errors import InputError
 MAX_BYTES = 2 * 2**30
 
 # A table of numbers has too few letters to tell one code page from another, so the choice is
-# among these. Any other is read as Western, which garbles names but leaves numbers as they are.
+# among these. Another is read as Western, which garbles names but leaves numbers as they are.
 _ENCODINGS = (
     "utf-8",
     "utf-8-sig",
