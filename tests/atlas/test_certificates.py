@@ -6,7 +6,7 @@ import sympy as sp
 
 import collapsetheory as ct
 from collapsetheory import atlas
-from collapsetheory.theory import _exact
+from collapsetheory.theory.blocks import IntegerNetwork
 from tests.oracles import close
 
 
@@ -39,9 +39,9 @@ def test_round_trip(s, tmp_path):
 
 
 def test_the_enclosure_for_large_networks_holds_the_exact_trace():
-    network = _exact.IntegerNetwork(atlas.entry(4, 12).blocks[0].matrices)
+    network = IntegerNetwork(atlas.entry(4, 12).blocks[0].matrices)
     exact, no_error = network.inverse_trace(128)
-    centre, error = network.enclosures(64)[0]
+    centre, error = network.inverse_sums(64).trace
     assert no_error == 0 and abs(centre - exact) <= error < exact * Fraction(1, 10**12)
 
 

@@ -1,9 +1,12 @@
 """The best known solutions, and certificates for them. Nothing here needs torch."""
 
-from collapsetheory.atlas._best import best_known, entry, references
+from collapsetheory.atlas._best import best_known, entry
 from collapsetheory.atlas._catalogue import closed_forms
-from collapsetheory.atlas._certificate import CertificateError, Verified, certify, verify
+from collapsetheory.atlas._certify import certify
+from collapsetheory.atlas._claims import Verified
 from collapsetheory.atlas._map import BestMap, best_map
+from collapsetheory.atlas._references import references
+from collapsetheory.atlas._verify import CertificateError, verify
 from collapsetheory.atlas.store import CLASSES, DEPTHS
 
 __all__ = [

@@ -1,80 +1,69 @@
-"""The closed-form blocks from which best known solutions are assembled."""
+"""The blocks from which best known solutions are assembled: families' members, and witnesses."""
 
-import math
-from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
-from itertools import count, takewhile
+from functools import lru_cache
+from itertools import zip_longest
 
 from collapsetheory.atlas.store import CLASSES, DEPTHS, Stored
-from collapsetheory.theory import DUFM, Construction, _schemes
-from collapsetheory.theory._blocks import Block
-from collapsetheory.theory._choice import scaled
-from collapsetheory.theory._dnc_srg import dnc_block, srg_candidates
-from collapsetheory.theory._family_blocks import Setting, best_setting, scheme_block, subsets_block
-from collapsetheory.theory._surgery import deepened
-from collapsetheory.theory._witness import Witness
-from collapsetheory.theory.families import MAX_POLYGON
+from collapsetheory.theory.blocks import Block, Witness, deepened
+from collapsetheory.theory.families import FAMILIES, Family, resized
+from collapsetheory.theory.model import DUFM, Construction
 
-MAX_DEEPENED = 64
-MAX_SUBSET_POINTS = 14  # the subsets family is 3,432 wide here, and doubles with each point
-_subsets = lru_cache(maxsize=4096)(subsets_block)
+_DEEPEST_WITNESS = 64  # the most layers that a stored witness is grown to
+# A block keeps what was computed of it, so reusing blocks makes later calls fast.
+_KEPT_MEMBERS, _KEPT_DEEPENED = 8192, 256
 
 
-@cache
-def _tuned(make: Callable, arguments: tuple, shallow: bool) -> tuple[_schemes.Scheme, Setting]:
-    scheme = make(*arguments)
-    return scheme, best_setting(scheme, shallow)
+def all_blocks(L: int, K: int, stored: Stored) -> list[Block]:
+    """Return every block of at most K classes that a direct sum may use, DNC's first."""
+    members = [member for family in _families(L) for member in family.members(K)]
+    return [*(_block(member, L) for member in members), *_witnesses(L, K, stored)]
 
 
-@lru_cache(maxsize=4096)
-def _member(L: int, make: Callable, *arguments: int) -> Block:
-    return scheme_block(L, *_tuned(make, arguments, L == 2))
+def largest_blocks(L: int, K: int, count: int) -> list[Block]:
+    """Return the `count` largest blocks of at most K classes in each series of each family.
 
-
-def graph_blocks(L: int, K: int, largest: int | None = None) -> Iterator[Block]:
-    """Yield the graph families' blocks of at most K classes: the `largest` of each series."""
-    last = slice(-largest if largest else None, None)
-    for r in [r for r in range(6, MAX_SUBSET_POINTS + 1) if math.comb(r, 2) <= K][last]:
-        yield from (_subsets(L, r, size) for size in range(3, r - 2) if abs(2 * size - r) <= 2)
-    for k in range(2, K.bit_length()):
-        for r in list(takewhile(lambda r, k=k: math.comb(r, k) <= K, count(2 * k)))[last]:  # type: ignore[misc]
-            yield _member(L, _schemes.johnson, r, k)
-        for q in list(takewhile(lambda q, k=k: q**k <= K, count(2)))[last]:  # type: ignore[misc]
-            yield _member(L, _schemes.hamming, k, q)
-
-
-@lru_cache(maxsize=4096)
-def sized_blocks(L: int, K: int) -> list[Block]:
-    """Return the blocks of exactly K classes from the families that exist at every K."""
-    polygon = [_member(L, _schemes.polygon, K)] if 4 <= K <= MAX_POLYGON else []
-    return [srg_candidates(L, K)[-1][0], *polygon] if K >= 4 else []
+    The first series of all the families come first, so the list begins with DNC on K classes.
+    """
+    by_family = [family.largest(K, count) for family in _families(L)]
+    blocks = []
+    for one_series_each in zip_longest(*by_family, fillvalue=()):
+        for series in one_series_each:
+            blocks += [_block(member, L) for member in series]
+    return blocks
 
 
 def closed_forms(p: DUFM) -> list[Construction]:
-    """Return DNC and the members of each family that are nearest in size, as solutions of `p`."""
-    blocks = [*sized_blocks(p.L, p.K), *graph_blocks(p.L, p.K, largest=1)]
-    sums: list[list[Block]] = [[dnc_block(p.L, p.K)]]
-    sums += [
-        [b, *([dnc_block(p.L, p.K - b.K)] if b.K < p.K else [])] for b in blocks if 2 * b.K > p.K
-    ]
-    return [scaled(p, blocks) for blocks in sums]
+    """Return DNC and the members of each family that are nearest in size, as solutions of `p`.
+
+    A member must hold over half of the classes, and DNC takes the others.
+
+    Examples:
+        >>> [s.origin for s in closed_forms(DUFM(L=3, K=11))[:2]]
+        ['DNC(11)', 'SRG(6) less 4']
+    """
+    blocks = largest_blocks(p.L, p.K, count=1)
+    return [Construction(p, resized(block, p.K)) for block in blocks if 2 * block.K > p.K]
 
 
-def stored_blocks(L: int, K: int, stored: Stored) -> Iterator[Block]:
-    """Yield the witnesses of at most K classes. Past the atlas's depth, its deepest grow layers."""
+def _families(L: int) -> list[type[Family]]:
+    return [family for family in FAMILIES.values() if family.least_depth <= L]
+
+
+@lru_cache(maxsize=_KEPT_MEMBERS)
+def _block(member: Family, L: int) -> Block:
+    return member.block(L)
+
+
+def _witnesses(L: int, K: int, stored: Stored) -> list[Witness]:
+    """The witnesses of at most K classes. Past the atlas's depth, its deepest ones gain layers."""
+    if L > _DEEPEST_WITNESS:
+        return []
     depth = min(L, DEPTHS[-1])
-    for k in range(2, min(K, CLASSES[-1]) + 1) if L <= MAX_DEEPENED else ():
-        if block := stored.get((depth, k)):
-            yield block if depth == L else _deepened(block, L)
+    cells = [(depth, classes) for classes in CLASSES if classes <= K]
+    found = [stored[cell] for cell in cells if cell in stored]
+    return found if depth == L else [_deepened(witness, L) for witness in found]
 
 
-@lru_cache(maxsize=256)
-def _deepened(block: Witness, L: int) -> Witness:
-    return Witness(deepened(block.factors(), L - block.L), f"deepened {block.name}")
-
-
-def parts(L: int, K: int, stored: Stored) -> list[Block]:
-    """Return every block of at most K classes that a direct sum may use, DNC's first."""
-    sized = [block for k in range(4, K + 1) for block in sized_blocks(L, k)] if L > 1 else []
-    others = [*graph_blocks(L, K), *stored_blocks(L, K, stored)] if L > 1 else []
-    return [dnc_block(L, 1), *sized, *others]
+@lru_cache(maxsize=_KEPT_DEEPENED)
+def _deepened(witness: Witness, L: int) -> Witness:
+    return Witness(deepened(witness.factors(), L - witness.L), f"deepened {witness.name}")

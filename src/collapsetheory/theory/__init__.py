@@ -1,27 +1,40 @@
-"""Problems, closed forms, bounds and proofs. Nothing here needs torch."""
+"""Problems, closed forms, bounds and proofs. Nothing here needs torch.
+
+Each part imports only those listed before it:
+
+| Part | What it holds |
+|---|---|
+| `arithmetic` | The kinds of number in which a formula is evaluated |
+| `reduction` | Minimising over the one scale that a fixed geometry leaves |
+| `blocks` | Geometries: closed forms, and witnesses given by their matrices |
+| `formulas` | Turning those into sympy expressions |
+| `losses` | One object for each loss |
+| `model` | The problem, its solutions, and a user's own matrices as one |
+| `optima`, `bounds`, `graphs` | Proven optima, bounds on any network, and SRG's graphs |
+| `families` | One class for each family of constructions, DNC and SRG among them |
+| `maps`, `symbolic`, `proof` | DNC against SRG: over grids, in symbols, and by proof |
+"""
 
 from collapsetheory._core.ranks import schatten_norm
-from collapsetheory.theory._bounds import (
+from collapsetheory.theory.bounds import (
     SchattenBound,
     deep_factorisation,
     lower_bound,
     schatten_bound,
 )
-from collapsetheory.theory._choice import direct_sum
-from collapsetheory.theory._construction import Construction
-from collapsetheory.theory._dnc_srg import dnc, srg
-from collapsetheory.theory._losses import dnc_loss, srg_loss
-from collapsetheory.theory._optima import (
-    MaxMargin,
-    UnknownOptimumError,
-    max_margin,
-    optimum,
-    paired,
+from collapsetheory.theory.families import dnc, srg
+from collapsetheory.theory.maps import PhaseMap, dnc_loss, phase_map, srg_loss
+from collapsetheory.theory.model import (
+    DUFM,
+    Construction,
+    Solution,
+    Spectrum,
+    delete_classes,
+    direct_sum,
+    from_means,
+    from_weights,
 )
-from collapsetheory.theory._phase_map import PhaseMap, phase_map
-from collapsetheory.theory._problem import DUFM
-from collapsetheory.theory._solution import Solution, Spectrum
-from collapsetheory.theory._user import delete_classes, from_means, from_weights
+from collapsetheory.theory.optima import MaxMargin, UnknownOptimumError, max_margin, optimum, paired
 
 __all__ = [
     "DUFM",

@@ -5,26 +5,34 @@ The closed forms take an integer r, a numpy array or a sympy symbol. A spectrum 
 """
 
 from itertools import combinations
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import numpy as np
 
+from collapsetheory._core.arrays import FloatArray
 from collapsetheory._core.checks import whole
-from collapsetheory.theory._arithmetic import Number
+from collapsetheory.theory.arithmetic import Number, one_like
 
 if TYPE_CHECKING:
     import networkx as nx
 
-MAX_R = 100
+MAX_R = 100  # for a networkx graph; the Kneser graph then has 12 million edges
 
 
 class Parameters(NamedTuple):
-    """The parameters of a strongly regular graph."""
+    """The parameters of a strongly regular graph.
+
+    Attributes:
+        vertices: How many it has.
+        degree: The number of neighbours of each.
+        adjacent: The number of common neighbours of two adjacent vertices.
+        apart: That of two other vertices.
+    """
 
     vertices: Number
     degree: Number
-    adjacent: Number  # common neighbours of two adjacent vertices
-    apart: Number  # common neighbours of two other vertices
+    adjacent: Number
+    apart: Number
 
 
 def triangular_graph(r: int) -> "nx.Graph":
@@ -48,9 +56,14 @@ def kneser_graph(r: int) -> "nx.Graph":
 
 
 def triangular_parameters(r: Number) -> Parameters:
-    """Return the parameters of T(r), for r >= 4."""
-    r = _checked(r)
-    return Parameters(_half(r * (r - 1)), 2 * (r - 2), r - 2, 4)
+    """Return the parameters of T(r), for r >= 4.
+
+    Examples:
+        >>> triangular_parameters(5)
+        Parameters(vertices=10, degree=6, adjacent=3, apart=4)
+    """
+    _check_points(r)
+    return Parameters(vertices=pairs_from(r), degree=2 * (r - 2), adjacent=r - 2, apart=4)
 
 
 def kneser_parameters(r: Number) -> Parameters:
@@ -60,14 +73,24 @@ def kneser_parameters(r: Number) -> Parameters:
         >>> kneser_parameters(5)
         Parameters(vertices=10, degree=3, adjacent=0, apart=1)
     """
-    r = _checked(r)
-    return Parameters(*(_half((r - i) * (r - i - 1)) for i in (0, 2, 4, 3)))
+    _check_points(r)
+    return Parameters(
+        vertices=pairs_from(r),
+        degree=pairs_from(r - 2),
+        adjacent=pairs_from(r - 4),
+        apart=pairs_from(r - 3),
+    )
 
 
 def triangular_spectrum(r: Number) -> list[tuple[Number, Number]]:
-    """Return the adjacency spectrum of T(r), for r >= 4."""
-    r = _checked(r)
-    return _with_multiplicities(r, 2 * (r - 2), r - 4, -2 * r**0)
+    """Return the adjacency spectrum of T(r), for r >= 4.
+
+    Examples:
+        >>> triangular_spectrum(5)
+        [(6, 1), (1, 4), (-2, 5)]
+    """
+    _check_points(r)
+    return _with_multiplicities(r, [2 * (r - 2), r - 4, -2 * one_like(r)])
 
 
 def kneser_spectrum(r: Number) -> list[tuple[Number, Number]]:
@@ -77,39 +100,56 @@ def kneser_spectrum(r: Number) -> list[tuple[Number, Number]]:
         >>> kneser_spectrum(5)
         [(3, 1), (-2, 4), (1, 5)]
     """
-    r = _checked(r)
-    return _with_multiplicities(r, kneser_parameters(r).degree, 3 - r, r**0)
+    _check_points(r)
+    return _with_multiplicities(r, [pairs_from(r - 2), 3 - r, one_like(r)])
 
 
-def incidence(r: int, k: int = 2) -> np.ndarray:
-    """Return the 0/1 matrix with a row for each of r points and a column for each k-subset."""
+def incidence(r: int, k: int = 2) -> Annotated[FloatArray, "point", "subset"]:
+    """Return the 0/1 matrix with a row for each of r points and a column for each k-subset.
+
+    Examples:
+        >>> incidence(3).astype(int).tolist()
+        [[1, 1, 0], [1, 0, 1], [0, 1, 1]]
+    """
     subsets = np.array(list(combinations(range(r), k)))
     matrix = np.zeros((r, len(subsets)))
     matrix[subsets.T, np.arange(len(subsets))] = 1
     return matrix
 
 
+def pairs_from(points: Number) -> Number:
+    """Return r(r-1)/2, the number of pairs from r points.
+
+    Examples:
+        >>> pairs_from(5)
+        10
+    """
+    return _half(points * (points - 1))
+
+
 def _pair_graph(r: int, shared: int) -> "nx.Graph":
+    """The graph in which two pairs are adjacent if they have so many points in common."""
     import networkx as nx
 
     r = whole("r", r, 2, MAX_R)
-    B = incidence(r)
     pairs = list(combinations(range(r), 2))
-    graph = nx.empty_graph(pairs)
+    B = incidence(r)
     edges = np.argwhere(np.triu(shared == B.T @ B)).tolist()
-    graph.add_edges_from((pairs[i], pairs[j]) for i, j in edges)
+    graph = nx.empty_graph(pairs)
+    graph.add_edges_from((pairs[first], pairs[second]) for first, second in edges)
     return graph
 
 
-def _with_multiplicities(r: Number, *eigenvalues: Number) -> list[tuple[Number, Number]]:
-    return list(zip(eigenvalues, (r**0, r - 1, _half(r * (r - 3))), strict=True))
+def _with_multiplicities(r: Number, eigenvalues: list[Number]) -> list[tuple[Number, Number]]:
+    """The two graphs have the same eigenspaces, the constants first."""
+    return list(zip(eigenvalues, (one_like(r), r - 1, _half(r * (r - 3))), strict=True))
 
 
-def _checked(r: Number) -> Number:
+def _check_points(r: Number) -> None:
     if isinstance(r, int | float):
         whole("r", r, 4)
-    return r
 
 
 def _half(even: Number) -> Number:
+    """Halve a number, and keep an integer an integer."""
     return even // 2 if isinstance(even, int) else even / 2

@@ -11,12 +11,12 @@ import sympy as sp
 from collapsetheory._core.checks import whole
 from collapsetheory._core.errors import InputError
 from collapsetheory.theory import symbolic
-from collapsetheory.theory._construction import Construction
-from collapsetheory.theory._dnc_srg import check_srg, srg_candidates
-from collapsetheory.theory._problem import DUFM, MAX_K, MAX_L
+from collapsetheory.theory.families import SRG
+from collapsetheory.theory.model import DUFM, MAX_K, MAX_L, Construction
 from collapsetheory.theory.symbolic import L, r
 
 _DEEPEST_POLYNOMIAL = 4  # deeper claims follow from this depth's
+_TRIED_STARTS = range(4, 100)  # for the least r from which every triangular block wins
 
 
 class ProofError(InputError):
@@ -37,6 +37,9 @@ class Proof:
 def prove_region(L: int, K: int) -> Proof:
     """Prove SRG < DNC for `L` or more layers and `K` or more classes, wherever DNC is not zero.
 
+    DNC is then not optimal from SRG's width on. That is K, or up to 10 in the few cells that need
+    the form with classes deleted.
+
     Raises:
         ProofError: If the claim is false. The message gives a counterexample.
 
@@ -44,8 +47,9 @@ def prove_region(L: int, K: int) -> Proof:
         >>> prove_region(L=3, K=10).claim
         'SRG < DNC for all L >= 3 and K >= 10, at every decay at which DNC is not zero.'
     """
-    L, K = whole("L", L, most=MAX_L), whole("K", K, most=MAX_K)
-    check_srg(L, K)
+    L = whole("L", L, most=MAX_L)
+    K = whole("K", K, most=MAX_K)
+    SRG.check_sizes(L, K)
     depth = min(L, _DEEPEST_POLYNOMIAL)
     _check_cell(L, K)
     first, argument = _tail(depth)
@@ -65,13 +69,19 @@ def prove_region(L: int, K: int) -> Proof:
 
 
 def prove_theorem5() -> tuple[Proof, Proof, Proof]:
-    """Prove both regions of Theorem 5 of Súkeník, Mondelli and Lampert (2024), and its rate."""
+    """Prove both regions of Theorem 5 of Súkeník, Mondelli and Lampert (2024), and its rate.
+
+    Examples:
+        >>> prove_theorem5()[2].claim
+        'At fixed L >= 3, SRG/DNC is O(K^((3 - L)/(2*(L + 1)))) wherever DNC is not zero.'
+    """
     rate = symbolic.srg_rate()
     exponent = rate.exponent
+    ((ratio, _),) = rate.ratio.args  # its one case, L >= 3
     if not _positive_from(sp.numer(sp.together(exponent + sp.S.Half)), L, 3):
         raise ProofError(f"the classes left to DNC could outweigh the rate {exponent}")
     steps = (
-        f"Along K = r(r-1)/2, the leading orders in r give κ/K ~ {rate.ratio.args[0].expr}.",
+        f"Along K = r(r-1)/2, the leading orders in r give κ/K ~ {ratio}.",
         "For other K, DNC takes a share O(K^(-1/2)) of the classes, which falls faster.",
     )
     claim = f"At fixed L >= 3, SRG/DNC is O(K^({exponent})) wherever DNC is not zero."
@@ -79,7 +89,8 @@ def prove_theorem5() -> tuple[Proof, Proof, Proof]:
 
 
 def _check_cell(L: int, K: int) -> None:
-    solutions = [Construction(DUFM(L, K), blocks) for blocks in srg_candidates(L, K)]
+    """Raise unless interval arithmetic shows that one of SRG's forms has κ < K."""
+    solutions = [Construction(DUFM(L, K), blocks) for blocks in SRG.forms(L, K)]
     if not any(s.beats_dnc for s in solutions):
         ratio = min(s.cost_index for s in solutions) / K
         raise ProofError(
@@ -98,7 +109,7 @@ def _tail(depth: int) -> tuple[int, str]:
     plain, surd = top.as_independent(*roots, as_Add=True)
     gap = sp.expand(bottom) - plain
     polynomials = [sp.expand(x) for x in (bottom, gap, gap**2 - sp.factor_terms(surd) ** 2)]
-    for first in range(4, 100):
+    for first in _TRIED_STARTS:
         if all(_positive_from(polynomial, r, first) for polynomial in polynomials):
             degrees = ", ".join(str(sp.degree(polynomial, r)) for polynomial in polynomials)
             return first, (
@@ -110,12 +121,12 @@ def _tail(depth: int) -> tuple[int, str]:
 
 
 def _deeper() -> str:
+    """Check that a block which wins at one depth wins at the next, and return the argument."""
     power = symbolic.srg_index_power()
     depth = 3 + sp.Dummy(integer=True, nonnegative=True)
     factor = sp.simplify(power.subs(L, depth + 1) / power.subs(L, depth))
-    if factor.free_symbols != {r} or not _positive_from(
-        sp.Mul(*sp.fraction(sp.cancel(1 - factor))), r, 4
-    ):
+    gap_top, gap_bottom = sp.fraction(sp.cancel(1 - factor))
+    if factor.free_symbols != {r} or not _positive_from(gap_top * gap_bottom, r, 4):
         raise ProofError(f"refused: a further layer multiplies (κ/K)^(L+1) by {factor}")
     return (
         f"A further layer multiplies (κ/K)^(L+1) by rank/K, which is {factor} < 1 for a triangular "

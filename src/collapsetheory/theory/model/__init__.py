@@ -1,37 +1,60 @@
-"""What every family, bound and solver is built from."""
+"""The problem and its solutions, with all that a solver needs to build one."""
 
-from collapsetheory.theory._arithmetic import FLOAT
-from collapsetheory.theory._blocks import Block
-from collapsetheory.theory._choice import construct
-from collapsetheory.theory._exact import rounded
-from collapsetheory.theory._problem import LOSSES, check_decay
-from collapsetheory.theory._solution import check_size, padded
-from collapsetheory.theory._surgery import (
+from collapsetheory.theory.arithmetic import FLOAT
+from collapsetheory.theory.blocks import (
+    Block,
     Factors,
+    Witness,
     cheapest,
     deepened,
     log_cost_index,
     preactivations,
+    rounded,
     unit,
     without_classes,
 )
-from collapsetheory.theory._witness import Witness
+from collapsetheory.theory.losses import LOSSES
+from collapsetheory.theory.model._construction import Construction
+from collapsetheory.theory.model._deletion import check_deletable, delete_classes, shrunk
+from collapsetheory.theory.model._direct_sums import better_form, construct, direct_sum
+from collapsetheory.theory.model._problem import DUFM, MAX_K, MAX_L, MAX_N, check_decay
+from collapsetheory.theory.model._separable import Separable
+from collapsetheory.theory.model._solution import Solution
+from collapsetheory.theory.model._spectrum import Spectrum
+from collapsetheory.theory.model._weights import check_size, padded, real_array
+from collapsetheory.theory.model.given import from_means, from_weights
 
 __all__ = [
+    "DUFM",
     "FLOAT",
     "LOSSES",
+    "MAX_K",
+    "MAX_L",
+    "MAX_N",
     "Block",
+    "Construction",
     "Factors",
+    "Separable",
+    "Solution",
+    "Spectrum",
     "Witness",
+    "better_form",
     "cheapest",
     "check_decay",
+    "check_deletable",
     "check_size",
     "construct",
     "deepened",
+    "delete_classes",
+    "direct_sum",
+    "from_means",
+    "from_weights",
     "log_cost_index",
     "padded",
     "preactivations",
+    "real_array",
     "rounded",
+    "shrunk",
     "unit",
     "without_classes",
 ]

@@ -1,0 +1,50 @@
+"""Blocks: the geometry of a collapsed network, apart from any loss, decay or scale.
+
+A `ClosedForm` knows its spectra by formula, and a `Witness` by its matrices.
+"""
+
+from collapsetheory.theory.blocks._block import Block, Factors, LayerSpectra, Means
+from collapsetheory.theory.blocks._closed_form import ClosedForm, Pattern, PatternMatrices
+from collapsetheory.theory.blocks._integers import ExactMatrix, IntegerNetwork, rounded
+from collapsetheory.theory.blocks._noise import SIGNIFICANT, denoised, singular_values
+from collapsetheory.theory.blocks._shape import Shape, product_of_powers
+from collapsetheory.theory.blocks._surgery import (
+    cheapest,
+    deepened,
+    log_cost_index,
+    preactivations,
+    unit,
+    without_classes,
+)
+from collapsetheory.theory.blocks._table import BlockMeasure, BlockTable, Cell, Grid, PerCell
+from collapsetheory.theory.blocks._witness import Witness
+
+__all__ = [
+    "SIGNIFICANT",
+    "Block",
+    "BlockMeasure",
+    "BlockTable",
+    "Cell",
+    "ClosedForm",
+    "ExactMatrix",
+    "Factors",
+    "Grid",
+    "IntegerNetwork",
+    "LayerSpectra",
+    "Means",
+    "Pattern",
+    "PatternMatrices",
+    "PerCell",
+    "Shape",
+    "Witness",
+    "cheapest",
+    "deepened",
+    "denoised",
+    "log_cost_index",
+    "preactivations",
+    "product_of_powers",
+    "rounded",
+    "singular_values",
+    "unit",
+    "without_classes",
+]

@@ -1,0 +1,230 @@
+"""The strongly regular graph solution, whose classes are the edges of a complete graph."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from collapsetheory._core.errors import InputError
+from collapsetheory.theory._citations import LOW_RANK_PAPER, derived_from
+from collapsetheory.theory.arithmetic import Arithmetic, Number, one_like
+from collapsetheory.theory.blocks import Block, ClosedForm, PatternMatrices, Shape
+from collapsetheory.theory.families._family import Family, ShapedFamily
+from collapsetheory.theory.families._resizing import resized
+from collapsetheory.theory.graphs import incidence, kneser_spectrum, triangular_spectrum
+from collapsetheory.theory.model import DUFM, Construction, better_form
+from collapsetheory.theory.reduction import Pairs
+
+if TYPE_CHECKING:
+    from collapsetheory.theory.formulas import Rate
+
+_FEWEST_POINTS = 4  # with fewer, the last ReLU leaves nothing
+_FEWEST_CLASSES = 4  # with fewer, deleting classes does too
+
+
+def srg(p: DUFM) -> Construction:
+    r"""Return the strongly regular graph solution, for L >= 2 and K >= 4.
+
+    For $K = r(r-1)/2$ the classes are the edges of the complete graph on r vertices. The hidden
+    layers are its incidence matrix, of rank r, and the last ReLU turns that into the Kneser graph,
+    of rank K. For other K it is the better of two: the largest such block beside DNC on the other
+    classes, and the next such block with its surplus classes deleted.
+
+    Examples:
+        >>> s = srg(DUFM(L=4, K=10, n=50, weight_decay=0.004))
+        >>> round(s.loss, 12), s.ranks
+        (0.174826022672, (5, 5, 5, 10))
+    """
+    return better_form(p, "SRG", *SRG.forms(p.L, p.K))
+
+
+@dataclass(frozen=True)
+class SRG(ShapedFamily):
+    """T is the incidence matrix B of the complete graph on r points, and A = J - BᵀB.
+
+    BᵀB - 2I is the triangular graph, and ReLU(A) is the Kneser graph. At L >= 3, κ^(L+1) grows as
+    K^((L+5)/2).
+
+    Attributes:
+        r: The number of points.
+        deleted: How many of the edges at one point are no classes, from 0 to r - 2.
+    """
+
+    r: int
+    deleted: int = 0
+
+    family = "srg"
+    citation = LOW_RANK_PAPER
+
+    @property
+    def name(self) -> str:
+        return f"SRG({self.r}) less {self.deleted}" if self.deleted else f"SRG({self.r})"
+
+    @property
+    def K(self) -> int:
+        return math.comb(self.r, 2) - self.deleted
+
+    @property
+    def rows(self) -> tuple[int, int]:
+        """A neuron fires for the edges disjoint from its own. At r = 4 there is only one."""
+        return self.r, self.K if self.r == _FEWEST_POINTS else math.comb(self.r, 2)
+
+    def shape(self, arithmetic: Arithmetic) -> Shape:
+        r, deleted = arithmetic.number(self.r), arithmetic.number(self.deleted)
+        if not self.deleted:
+            return self.general_shape(r)
+        if self.r == _FEWEST_POINTS:
+            return self.deleted_octahedron_shape(arithmetic, r, deleted)
+        return self.deleted_shape(arithmetic, r, deleted)
+
+    def matrices(self) -> PatternMatrices:
+        B = incidence(self.r)
+        kept = B[:, self.deleted :]  # the first r - 1 edges are those at point 0
+        last = 1 - B.T @ kept
+        return PatternMatrices(kept, last[last.max(axis=1) > 0])
+
+    def block(self, L: int) -> Block:
+        """The form without a hidden layer and the rule for deleting classes are ours."""
+        is_ours = self.deleted > 0 or L == 2
+        return ClosedForm(L, self, derived_from(self.citation) if is_ours else self.citation)
+
+    @classmethod
+    def members(cls, K: int) -> Iterable[Family]:
+        return [cls.with_classes(classes) for classes in range(_FEWEST_CLASSES, K + 1)]
+
+    @classmethod
+    def largest(cls, K: int, count: int) -> list[list[Family]]:
+        """Only two are worth trying: the last without deletions, and that of exactly K classes."""
+        return [[*cls._nearest(K)[-count:]]] if K >= _FEWEST_CLASSES else []
+
+    @classmethod
+    def with_classes(cls, K: int) -> "SRG":
+        """Return the member of exactly K classes."""
+        r = _most_points(K)
+        return cls(r) if math.comb(r, 2) == K else cls(r + 1, math.comb(r + 1, 2) - K)
+
+    @classmethod
+    def forms(cls, L: int, K: int) -> list[list[Block]]:
+        """Return the one or two direct sums of K classes of which `srg` is the better."""
+        cls.check_sizes(L, K)
+        return [resized(member.block(L), K) for member in cls._nearest(K)]
+
+    @staticmethod
+    def check_sizes(L: int, K: int) -> None:
+        """Raise unless SRG exists for this depth and number of classes."""
+        if L < 2 or K < _FEWEST_CLASSES:
+            raise InputError(f"SRG needs L >= 2 and K >= {_FEWEST_CLASSES}, got L={L} and K={K}")
+
+    @classmethod
+    def _nearest(cls, K: int) -> list["SRG"]:
+        whole_graph, exact = cls(_most_points(K)), cls.with_classes(K)
+        if whole_graph == exact or whole_graph.r < _FEWEST_POINTS:
+            return [exact]
+        return [whole_graph, exact]
+
+    @classmethod
+    def general_rate(cls) -> "Rate":
+        """Derive the large-K rate of the members without deletions."""
+        from collapsetheory.theory.formulas import r, rate  # loads sympy
+
+        return rate(cls.general_shape(r), r * (r - 1) / 2)
+
+    @staticmethod
+    def general_shape(r: Number) -> Shape:
+        """Return the shape without deletions. r is a number, an array or a symbol."""
+        K = r * (r - 1) / 2
+        (degree, one), (second, many), _ = triangular_spectrum(r)
+        on_constants, on_points = degree + 2, second + 2  # the non-zero eigenvalues of BᵀB
+        after = [(value * value, count) for value, count in kneser_spectrum(r)]
+        return Shape(
+            hidden=[(on_constants, one), (on_points, many)],
+            before=[((K - on_constants) ** 2, one), (on_points**2, many)],
+            after=after,
+            exit=K * r / 4,
+            mass=K / after[0][0],
+        )
+
+    @staticmethod
+    def deleted_shape(arithmetic: Arithmetic, r: Number, deleted: Number) -> Shape:
+        """Return the shape with deletions, for r >= 5.
+
+        Each layer's Gram matrix is Bᵀ(αI + βJ)B for some α and β, and the last ReLU adds I.
+        """
+        edges, one = r * (r - 1) / 2, one_like(r)
+        graph = _CutGraph(r, deleted)
+        alpha, beta = r - 4, (r - 4) * (r - 5) / 8
+        raised = [(1 + value, count) for value, count in graph.spectrum(arithmetic, alpha, beta)]
+        return Shape(
+            hidden=graph.spectrum(arithmetic, one, 0 * one),
+            before=graph.spectrum(arithmetic, r - 2, edges / 4 - r + 2),
+            after=[*raised, (one, edges - deleted - r)],
+            exit=edges * r / 4,
+            mass=graph.mass(alpha, beta),
+        )
+
+    @staticmethod
+    def deleted_octahedron_shape(arithmetic: Arithmetic, r: Number, deleted: Number) -> Shape:
+        """Return the same at r = 4, where dead neurons are dropped and ReLU(A) is a permutation."""
+        K, one = 6 - deleted, one_like(r)
+        return Shape(
+            hidden=_CutGraph(r, deleted).spectrum(arithmetic, one, 0 * one),
+            before=[(4 * one, 3 - deleted), (one, deleted)],
+            after=[(one, K)],
+            exit=K,
+            mass=K,
+        )
+
+
+def _most_points(K: int) -> int:
+    """The largest r with r(r-1)/2 <= K."""
+    return (1 + math.isqrt(8 * K + 1)) // 2
+
+
+class _CutGraph:
+    """The complete graph on r points, less some edges at one of them. B is its incidence matrix.
+
+    The points fall in three orbits: that centre, those cut from it, and those still joined to it.
+    Vectors that sum to zero on one orbit are eigenvectors of BBᵀ. On vectors that are constant on
+    each orbit, it acts as
+
+        [[joined, 0,       joined    ],
+         [0,      on_cut,  joined    ],
+         [1,      cut,     on_joined ]].
+    """
+
+    def __init__(self, r: Number, cut: Number) -> None:
+        self.r = r
+        self.cut = cut
+        self.joined = r - 1 - cut
+        self.on_cut = r - 3 + cut
+        self.on_joined = r - 2 + self.joined
+
+    def spectrum(self, arithmetic: Arithmetic, alpha: Number, beta: Number) -> Pairs:
+        """Return the r eigenvalues of (αI + βJ) BBᵀ. Three of them are the roots of a cubic."""
+        r, cut, joined = self.r, self.cut, self.joined
+        trace = joined + self.on_cut + self.on_joined
+        corner_minor = self.on_cut * self.on_joined - cut * joined
+        minors = joined * (self.on_cut + self.on_joined - 1) + corner_minor
+        degrees = r * (r - 1) - 2 * cut
+        squared_degrees = joined * joined + cut * (r - 2) ** 2 + joined * (r - 1) ** 2
+        roots = arithmetic.cubic_roots(
+            total=alpha * trace + 2 * beta * degrees,
+            pair_sum=alpha * (alpha * minors + beta * (2 * trace * degrees - 4 * squared_degrees)),
+            product=alpha * alpha * (alpha + beta * r) * joined * (corner_minor - self.on_cut),
+        )
+        simple = [(root, one_like(r)) for root in roots]
+        return [*simple, (alpha * (r - 2), joined - 1), (alpha * (r - 3), cut - 1)]
+
+    def mass(self, alpha: Number, beta: Number) -> Number:
+        """Return 1ᵀ(I + Bᵀ(αI + βJ)B)⁻¹1, by the Sherman-Morrison formula, as BᵀJB = 4J."""
+        r, cut, joined = self.r, self.cut, self.joined
+        shift = 1 / alpha
+        on_centre, on_cut, on_joined = joined + shift, self.on_cut + shift, self.on_joined + shift
+        # Solve (BBᵀ + I/α) x = 1 for the value of x on each orbit.
+        pivot = on_joined - joined / on_centre - cut * joined / on_cut
+        at_joined = (1 - 1 / on_centre - cut / on_cut) / pivot
+        at_cut = (1 - joined * at_joined) / on_cut
+        at_centre = (1 - joined * at_joined) / on_centre
+        by_degree = joined * at_centre + cut * (r - 2) * at_cut + joined * (r - 1) * at_joined
+        without_beta = shift * by_degree / 2
+        return without_beta / (1 + 4 * beta * without_beta)

@@ -1,0 +1,33 @@
+"""Building sympy formulas from blocks and forms. Importing this package loads sympy.
+
+So the rest of the theory imports it only inside the functions that return formulas. Users reach it
+through `symbolic`, and through a solution's `formulas`.
+"""
+
+from collapsetheory.theory.formulas._formulas import Formulas, better_of, by_cases
+from collapsetheory.theory.formulas._rates import Rate, rate
+from collapsetheory.theory.formulas._ridge import under_ridge
+from collapsetheory.theory.formulas._separable import of_separable
+from collapsetheory.theory.formulas._summand import Summand, tidy_power
+from collapsetheory.theory.formulas._symbols import EXACT, K, L, lambda_H, lambda_W, n, r, u, z
+
+__all__ = [
+    "EXACT",
+    "Formulas",
+    "K",
+    "L",
+    "Rate",
+    "Summand",
+    "better_of",
+    "by_cases",
+    "lambda_H",
+    "lambda_W",
+    "n",
+    "of_separable",
+    "r",
+    "rate",
+    "tidy_power",
+    "u",
+    "under_ridge",
+    "z",
+]

@@ -1,0 +1,68 @@
+"""Rewriting sympy expressions into the form in which a person would write them."""
+
+from collections import defaultdict
+
+import sympy as sp
+from sympy.core.parameters import distribute
+
+from collapsetheory.theory.formulas._symbols import u, z
+
+_HIGHEST_ROOT = 24  # to join roots of a higher order would put enormous powers under the sign
+
+
+class Opaque:
+    """Marks a sympy function that prints as a bracket, which is not to be put under a root."""
+
+
+def tidy(expression: sp.Expr) -> sp.Expr:
+    """Return an equal expression with no stacked fractions and one root sign to a product.
+
+    Examples:
+        >>> a, b = sp.symbols("a b", positive=True)
+        >>> tidy(sp.sqrt(a) * sp.sqrt(b)), tidy(1 / (1 + a / b))
+        (sqrt(a*b), b/(a + b))
+    """
+    with distribute(False):
+        unstacked = sp.bottom_up(sp.S(expression), _unstacked)
+        return sp.bottom_up(unstacked, _with_joined_roots)
+
+
+def _unstacked(node: sp.Expr) -> sp.Expr:
+    """Pull a common fraction out of a polynomial, or bring a denominator over one line."""
+    is_polynomial_in_sizes = node.is_Add and node.is_polynomial() and not node.has(u, z)
+    if is_polynomial_in_sizes and node.as_content_primitive()[0] != 1:
+        return sp.factor_terms(node)
+    if node.is_Pow and node.exp == -1 and node.base.is_Add:
+        return 1 / sp.together(node.base)
+    return node
+
+
+def _with_joined_roots(node: sp.Expr) -> sp.Expr:
+    """In a product, put all numeric roots under one sign, and join equal symbolic powers."""
+    if not node.is_Mul:
+        return node
+    plain = []
+    roots: dict[sp.Expr | None, list[sp.Expr]] = defaultdict(list)  # None: a numeric exponent
+    for factor in node.args:
+        if _is_root(factor):
+            roots[None if factor.exp.is_Rational else factor.exp].append(factor)
+        else:
+            plain.append(factor)
+    if all(len(factors) == 1 for factors in roots.values()):
+        return node
+
+    for exponent, factors in roots.items():
+        if exponent is None:
+            order = sp.lcm([factor.exp.q for factor in factors])
+            if order > _HIGHEST_ROOT:
+                return node
+            exponent = 1 / order
+        base = sp.Mul(*(factor.base ** (factor.exp / exponent) for factor in factors))
+        plain.append(sp.Pow(base, exponent, evaluate=False))
+    return sp.Mul(*plain, evaluate=False)
+
+
+def _is_root(factor: sp.Expr) -> bool:
+    if not factor.is_Pow or factor.exp.is_integer:
+        return False
+    return not any(isinstance(part, Opaque) for part in sp.preorder_traversal(factor.base))

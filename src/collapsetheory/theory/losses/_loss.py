@@ -1,0 +1,159 @@
+"""What a loss must say for constructions, maps and the atlas to work under it."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from collapsetheory._core.arrays import FloatArray, IntArray
+from collapsetheory.theory.arithmetic import FLOAT, Arithmetic, Digits, Number, floats
+from collapsetheory.theory.blocks import Block, BlockMeasure, BlockTable, Cell, Grid, PerCell
+from collapsetheory.theory.reduction import ScaleFit
+
+if TYPE_CHECKING:
+    from sympy import Expr
+
+    from collapsetheory.theory.formulas import Formulas, Summand
+
+LossName: TypeAlias = Literal["squared", "cross-entropy"]
+Classifier: TypeAlias = Annotated[FloatArray, "class", "neuron"]
+Outputs: TypeAlias = Annotated[FloatArray, "class", "sample"]
+# A measure of each block of each form of a construction, with NaN where there is no such block.
+PerFormAndBlock: TypeAlias = Annotated[FloatArray, "form", "block", "cell"]
+
+
+class Scaling(NamedTuple):
+    """A direct sum at its best scales.
+
+    Attributes:
+        scales: That of each block. At 0 the block is zero.
+        penalties: Each block's share of the decay terms.
+        fit: The first term of the objective.
+    """
+
+    scales: Annotated[FloatArray, "block"]
+    penalties: Annotated[FloatArray, "block"]
+    fit: float
+
+
+class Loss(ABC):
+    """A way to score a network's outputs, and all that follows from it for a direct sum of blocks.
+
+    Attributes:
+        name: What `DUFM(loss=...)` calls it.
+        least_classes: The fewest classes for which it makes sense.
+        ignores_common_shift: Whether adding one number to all of a sample's outputs changes
+            nothing. The best outputs are then centred, and without ReLUs DNC is a simplex.
+        shares_one_scale: Whether all blocks share one scale. No class can then be lost, and the
+            least cost index wins at every decay.
+        needs_mass: Whether it reads `Block.mass`.
+    """
+
+    name: LossName
+    least_classes: int
+    ignores_common_shift: bool
+    shares_one_scale: bool
+    needs_mass: bool
+
+    # Any network
+
+    @abstractmethod
+    def sample_fits(
+        self, outputs: Outputs, labels: Annotated[IntArray, "sample"]
+    ) -> Annotated[FloatArray, "sample"]:
+        """Return the loss of each sample."""
+
+    @abstractmethod
+    def scale_fit(self, K: Number) -> ScaleFit:
+        """Return the fit of outputs that point along the targets, as a function of their size."""
+
+    def zero_loss(self, arithmetic: Arithmetic, K: Number) -> Number:
+        """Return the objective of the zero network."""
+        return self.scale_fit(K).value(arithmetic, arithmetic.number(0))
+
+    # One direct sum, in one problem
+
+    @abstractmethod
+    def credit(self, block: Block) -> str:
+        """Return who derived this block's solution under this loss."""
+
+    @abstractmethod
+    def block_index(self, arithmetic: Arithmetic, block: Block, K: int) -> Number:
+        """Return the cost index of a block of full rank, in a problem of K classes."""
+
+    @abstractmethod
+    def dnc_index(self, arithmetic: Arithmetic, L: Number, K: Number) -> Number:
+        """Return DNC's cost index. A direct sum below it beats DNC wherever DNC is not zero."""
+
+    def cost_index(self, blocks: Sequence[Block], K: int) -> float:
+        """Return the sum of the blocks' indices, which is infinite if a class is lost."""
+        if not all(block.full_rank for block in blocks):
+            return math.inf
+        return math.fsum(self.block_index(FLOAT, block, K) for block in blocks)
+
+    @abstractmethod
+    def scaling(self, cell: Cell, blocks: Sequence[Block]) -> Scaling:
+        """Return the scales of least loss."""
+
+    @abstractmethod
+    def precise_loss(self, digits: Digits, cell: Cell, blocks: Sequence[Block]) -> Number:
+        """Return that least loss to many digits. `cell` must hold as many."""
+
+    @abstractmethod
+    def thresholds(self, cell: Cell, blocks: Sequence[Block]) -> Annotated[FloatArray, "block"]:
+        """Return the mean decay from which each block is zero."""
+
+    @abstractmethod
+    def classifier(self, block: Block, scale: float) -> Classifier:
+        """Return the last layer for a block's unscaled class means."""
+
+    def joint_classifier(self, block_diagonal: Classifier) -> Classifier:
+        """Return a direct sum's last layer, given those of its blocks side by side."""
+        if self.ignores_common_shift:  # then the mean of the rows only adds to the penalty
+            return floats(block_diagonal - block_diagonal.mean(axis=0))
+        return block_diagonal
+
+    @abstractmethod
+    def weakest_read(self, scale: float) -> float:
+        """Return the least singular value of the class means that the classifier makes use of."""
+
+    @abstractmethod
+    def formulas(self, depth: "Expr", classes: "Expr", blocks: Sequence["Summand"]) -> "Formulas":
+        """Return the direct sum's formulas in sympy."""
+
+    # Many blocks, each in a problem of its own
+
+    @abstractmethod
+    def block_indices(self, grid: Grid, blocks: BlockTable) -> PerCell:
+        """Return `block_index` for each cell."""
+
+    @abstractmethod
+    def shares(self, grid: Grid, blocks: BlockTable) -> PerCell:
+        """Return the quantity that adds over blocks and decides the loss, which rises with it."""
+
+    @abstractmethod
+    def from_shares(self, grid: Grid, totals: PerCell) -> PerCell:
+        """Return the loss of direct sums whose shares add up to `totals`."""
+
+    @abstractmethod
+    def grid_thresholds(
+        self, grid: Grid, measured: Callable[[BlockMeasure], PerFormAndBlock]
+    ) -> PerCell:
+        """Return the mean decay from which every form of a construction is zero.
+
+        Args:
+            grid: The problems.
+            measured: Applies a measure to all the blocks of the construction's forms.
+        """
+
+
+def least_total(measures: PerFormAndBlock) -> PerCell:
+    """Add a measure over each form's blocks, and take the least form.
+
+    A form exists where its first block does.
+    """
+    totals = measures[:, 0] + np.nansum(measures[:, 1:], axis=1)
+    least: PerCell = np.fmin.reduce(totals, axis=0)
+    return least

@@ -1,0 +1,88 @@
+"""Measuring the blocks of DNC and SRG in every cell of a grid, from their shapes on arrays."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from collapsetheory._core.arrays import BoolArray, FloatArray
+from collapsetheory.theory.arithmetic import FLOAT
+from collapsetheory.theory.blocks import BlockMeasure, BlockTable, Grid, PerCell, Shape
+from collapsetheory.theory.families import DNC, SRG
+from collapsetheory.theory.losses import Loss, PerFormAndBlock, least_total
+
+_CHUNK = 2**13  # problems at a time, which keeps the work in the processor's cache
+
+# Applies a measure to the blocks of one construction in each cell: `over_dnc` or `over_srg`.
+Measurer = Callable[[Grid, BlockMeasure], PerFormAndBlock]
+
+
+def losses(grid: Grid, loss: Loss, over: Measurer) -> PerCell:
+    """Return a construction's loss in each cell, in its better form."""
+    return loss.from_shares(grid, least_total(over(grid, loss.shares)))
+
+
+def over_dnc(grid: Grid, measure: BlockMeasure) -> PerFormAndBlock:
+    """Measure DNC, which has one form of one block."""
+    found = np.empty((1, 1, grid.L.size))
+    for chunk in _chunks(grid):
+        own = grid.take(chunk)
+        found[0, 0, chunk] = measure(own, BlockTable.of_shape(DNC.general_shape(own.K), own.L))
+    return found
+
+
+def over_srg(grid: Grid, measure: BlockMeasure) -> PerFormAndBlock:
+    """Measure SRG's two forms: a triangular block with DNC beside it, and one with deletions."""
+    if grid.L.size:
+        SRG.check_sizes(int(grid.L.min()), int(grid.K.min()))
+    found = np.full((2, 2, grid.L.size), np.nan)
+    for chunk in _chunks(grid):
+        own = grid.take(chunk)
+        _measure_together(own, measure, _srg_blocks(own.K), found[:, :, chunk])
+    return found
+
+
+class _Placed(NamedTuple):
+    """One block of one form, in the cells that have it. The shape has an entry for each."""
+
+    form: int
+    block: int
+    cells: BoolArray
+    shape: Shape
+
+
+def _srg_blocks(K: PerCell) -> list[_Placed]:
+    """The blocks of `SRG.forms`, for many K."""
+    r = np.floor((1 + np.sqrt(8 * K + 1)) / 2)  # the most points whose pairs are at most K
+    rest = K - r * (r - 1) / 2
+    surplus = r - rest  # the pairs of r + 1 points that are too many
+    is_small = r == 3  # K is 4 or 5, and only the octahedron with deletions exists
+    is_between = ~is_small & (rest > 0)
+
+    whole = SRG.general_shape(r[~is_small])
+    beside = DNC.general_shape(rest[is_between])
+    deleted = SRG.deleted_shape(FLOAT, r[is_between] + 1, surplus[is_between])
+    octahedron = SRG.deleted_octahedron_shape(FLOAT, r[is_small] + 1, surplus[is_small])
+    return [
+        _Placed(form=0, block=0, cells=~is_small, shape=whole),
+        _Placed(form=0, block=1, cells=is_between, shape=beside),
+        _Placed(form=1, block=0, cells=is_between, shape=deleted),
+        _Placed(form=1, block=0, cells=is_small, shape=octahedron),
+    ]
+
+
+def _measure_together(
+    grid: Grid, measure: BlockMeasure, blocks: Sequence[_Placed], out: FloatArray
+) -> None:
+    """Measure all the blocks in one call, which is faster on small grids, and fill in `out`."""
+    cells = [np.flatnonzero(block.cells) for block in blocks]
+    tables = [BlockTable.of_shape(block.shape, grid.L[block.cells]) for block in blocks]
+    values = measure(grid.take(np.concatenate(cells)), BlockTable.joined(tables))
+    start = 0
+    for block, own in zip(blocks, cells, strict=True):
+        out[block.form, block.block, own] = values[start : start + own.size]
+        start += own.size
+
+
+def _chunks(grid: Grid) -> list[slice]:
+    return [slice(start, start + _CHUNK) for start in range(0, grid.L.size, _CHUNK)]

@@ -1,0 +1,141 @@
+"""The low-rank families, against their own matrices."""
+
+import math
+from itertools import combinations
+
+import networkx as nx
+import numpy as np
+import pytest
+import sympy as sp
+
+import collapsetheory as ct
+from collapsetheory import families
+from collapsetheory.theory import symbolic
+from tests import oracles
+from tests.oracles import close
+
+PLAIN = {"constant": False}
+
+
+REFERENCE = [
+    (9, families.hamming, (2, 3), 1, -1, (0.978318, 0.873634, 0.714416)),
+    (27, families.hamming, (3, 3), 1, 1, (0.885697, 0.692747, 0.447577)),
+    (35, families.johnson, (7, 3), 1, 1, (0.833258, 0.626368, 0.377115)),
+    (15, families.polygon, (), math.cos(8 * math.pi / 15), 1, (1.840624, 1.180805, 0.536347)),
+]
+
+
+MEMBERS = [
+    (20, lambda p, **k: families.johnson(p, 6, 3, **k)),
+    (28, lambda p, **k: families.johnson(p, 8, 2, **k)),
+    (32, lambda p, **k: families.hamming(p, 5, 2, **k)),
+    (16, lambda p, **k: families.hamming(p, 2, 4, **k)),
+    (9, families.polygon),
+    (12, families.polygon),
+    (13, lambda p, **k: families.strongly_regular(p, nx.Graph(nx.paley_graph(13)), **k)),
+    (6, lambda p, **k: families.strongly_regular(p, nx.octahedral_graph(), **k)),
+    (21, lambda p, **k: families.strongly_regular(p, ct.graphs.kneser_graph(7), **k)),
+]
+
+
+@pytest.mark.parametrize(("K", "make", "size", "threshold", "sign", "ratios"), REFERENCE)
+def test_reference_cost_indices(K, make, size, threshold, sign, ratios):
+    found = [make(ct.DUFM(L, K), *size, threshold=threshold, sign=sign, **PLAIN) for L in (3, 4, 8)]
+    assert [s.cost_index / K for s in found] == pytest.approx(ratios, abs=1e-6)
+
+
+def test_a_constant_neuron_helps():
+    found = [families.johnson(ct.DUFM(3, math.comb(r, 2)), r, 2) for r in (9, 16, 41)]
+    assert [s.cost_index / s.problem.K for s in found] == pytest.approx(
+        [0.945, 0.887, 0.724], abs=1e-3
+    )
+
+
+def test_dnc_is_not_optimal_at_two_layers():
+    s = families.johnson(ct.DUFM(2, 462), 11, 5, threshold=2, sign=-1)
+    assert s.cost_index / 462 == pytest.approx(0.959624, abs=1e-6)
+    cube = sp.nsimplify(s.formulas.cost_index.doit() ** 3, rational=False)
+    assert cube.is_Rational and cube < 462**3 and s.beats_dnc
+
+
+@pytest.mark.parametrize(("K", "make"), MEMBERS)
+@pytest.mark.parametrize("L", [2, 3, 5])
+def test_closed_forms_match_the_matrices_and_no_threshold_is_better(K, make, L):
+    p = ct.DUFM(L, K, 2, 1e-4)
+    best = make(p)
+    for s in (best, *(make(p, threshold=c, sign=sign) for c in (0.21, 0.9) for sign in (1, -1))):
+        assert s.cost_index >= best.cost_index * (1 - 1e-9)
+        assert p.objective(s.weights()) == close(s.loss)
+        assert float(s.precise_loss(20)) == close(s.loss)
+        if s.cost_index < 10 * K:
+            assert oracles.cost_index(p, s.weights()) == close(s.cost_index, 1e-8)
+
+
+@pytest.mark.parametrize(
+    ("L", "r", "size"), [(2, 6, 3), (3, 7, 3), (5, 7, 4), (4, 5, 2), (4, 8, 6)]
+)
+@pytest.mark.parametrize("loss", ["squared", "cross-entropy"])
+def test_subsets_match_their_matrices(L, r, size, loss):
+    p = ct.DUFM(L, math.comb(r, 2), loss=loss)
+    edges = list(combinations(range(r), 2))
+    A = [
+        [len({*edge} & {*subset}) - 1 for edge in edges] for subset in combinations(range(r), size)
+    ]
+    s, explicit = (
+        families.subsets(p, r, size),
+        ct.from_means(p, [oracles.incidence(r)] * (L - 2) + [A]),
+    )
+    assert [s.loss, s.cost_index] == close([explicit.loss, explicit.cost_index])
+    assert p.objective(s.weights()) == close(s.loss)
+
+
+def test_the_constant_neuron_has_the_best_size():
+    p, B = ct.DUFM(3, 45), oracles.incidence(10)
+    sizes = np.linspace(0, 1, 101)
+    tried = [
+        ct.from_means(p, [np.r_[B, np.full((1, 45), a)], 1 - B.T @ B]).cost_index for a in sizes
+    ]
+    best = families.johnson(p, 10, 2, threshold=1, sign=-1).cost_index
+    assert best <= min(tried) < best * 1.0001 < tried[0]
+
+
+@pytest.mark.parametrize("K", [30, 35, 38])
+def test_other_sizes_delete_classes_or_add_dnc(K):
+    p = ct.DUFM(4, K)
+    s = families.johnson(p, 7, 3)
+    assert p.objective(s.weights()) == close(s.loss) and s.beats_dnc
+
+
+@pytest.mark.parametrize("constant", [False, True])
+@pytest.mark.parametrize(("family", "size"), [("johnson", 2), ("johnson", 3), ("hamming", 2)])
+def test_rates_match_large_members(family, size, constant):
+    r = {2: 30_000, 3: 1800}[size]
+    K, arguments = (math.comb(r, size), (r, size)) if family == "johnson" else (r**size, (size, r))
+    s = getattr(families, family)(ct.DUFM(4, K), *arguments, threshold=1, sign=1, constant=constant)
+    predicted = families.rate(family, size, constant).ratio.subs({symbolic.L: 4, symbolic.K: K})
+    assert s.cost_index / K == close(float(predicted), 0.04 if constant else 0.004)
+
+
+def test_a_large_polygon_keeps_its_digits():
+    s = families.polygon(ct.DUFM(20, 1500, weight_decay=1e-6))
+    assert float(s.precise_loss(20)) == close(s.loss)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (
+            lambda p: ct.from_means(p, [oracles.incidence(5)] * 2 + [np.eye(10)]),
+            "layer 4 is infeasible",
+        ),
+        (lambda p: ct.from_means(p, [np.eye(10), np.eye(9), np.eye(10)]), "layer 3 must have K=10"),
+        (lambda p: ct.from_means(p, [sp.eye(10) * sp.Symbol("a")] * 3), "layer 2 must be an array"),
+        (lambda p: ct.from_weights(p, "missing.npz"), "cannot read"),
+        (lambda p: families.strongly_regular(p, nx.cycle_graph(10)), "strongly regular"),
+        (lambda p: families.johnson(p, 5, 2, threshold=2), "strictly inside"),
+        (lambda p: families.johnson(p, 100, 4), "at most"),
+    ],
+)
+def test_bad_constructions_are_named(call, message):
+    with pytest.raises(ct.InputError, match=message):
+        call(ct.DUFM(4, 10))
