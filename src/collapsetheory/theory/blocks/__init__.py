@@ -4,7 +4,12 @@ A `ClosedForm` knows its spectra by formula, and a `Witness` by its matrices.
 """
 
 from collapsetheory.theory.blocks._block import Block, Factors, LayerSpectra, Means
-from collapsetheory.theory.blocks._closed_form import ClosedForm, Pattern, PatternMatrices
+from collapsetheory.theory.blocks._closed_form import (
+    Arrangement,
+    ClosedForm,
+    Pattern,
+    PatternMatrices,
+)
 from collapsetheory.theory.blocks._integers import ExactMatrix, IntegerNetwork, rounded
 from collapsetheory.theory.blocks._noise import SIGNIFICANT, denoised, singular_values
 from collapsetheory.theory.blocks._shape import Shape, product_of_powers
@@ -21,6 +26,7 @@ from collapsetheory.theory.blocks._witness import Witness
 
 __all__ = [
     "SIGNIFICANT",
+    "Arrangement",
     "Block",
     "BlockMeasure",
     "BlockTable",

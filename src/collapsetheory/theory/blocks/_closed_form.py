@@ -25,8 +25,12 @@ class PatternMatrices(NamedTuple):
     last: Means  # A, before its ReLU
 
 
-class Pattern(ABC):
-    """A hidden matrix T and a last layer A, with their spectra. It serves at every depth."""
+class Arrangement(ABC):
+    """A named arrangement of some classes, apart from any depth.
+
+    Attributes:
+        citation: Who derived its construction.
+    """
 
     citation: str = DERIVED_HERE
 
@@ -38,7 +42,11 @@ class Pattern(ABC):
     @property
     @abstractmethod
     def K(self) -> int:
-        """The number of classes, which is that of the columns of T and of A."""
+        """The number of classes."""
+
+
+class Pattern(Arrangement):
+    """A hidden matrix T and a last layer A, each with K columns. It serves at every depth."""
 
     @property
     @abstractmethod

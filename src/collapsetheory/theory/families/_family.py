@@ -1,17 +1,17 @@
 """What a family of constructions is."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, ClassVar
 
 from collapsetheory._core.errors import InputError
-from collapsetheory.theory.blocks import Block, ClosedForm, Pattern
+from collapsetheory.theory.blocks import Arrangement, Block, ClosedForm, Pattern
 
 if TYPE_CHECKING:
     from collapsetheory.theory.formulas import Rate
 
 
-class Family(ABC):
+class Family(Arrangement):
     """A family of constructions. An instance is one member, such as SRG on five points.
 
     A subclass is a frozen dataclass whose fields are a member's sizes, so that equal members share
@@ -24,11 +24,6 @@ class Family(ABC):
 
     family: ClassVar[str]
     least_depth: ClassVar[int] = 2
-
-    @property
-    @abstractmethod
-    def K(self) -> int:
-        """The member's number of classes."""
 
     @abstractmethod
     def block(self, L: int) -> Block:

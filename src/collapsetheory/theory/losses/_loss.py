@@ -57,7 +57,7 @@ class Loss(ABC):
     shares_one_scale: bool
     needs_mass: bool
 
-    # Any network
+    # Every network
 
     @abstractmethod
     def sample_fits(

@@ -19,7 +19,7 @@ def delete_classes(p: DUFM, solution: Construction, classes: int | Iterable[int]
 
     Args:
         p: The problem, with the solution's L and the number of classes that are left.
-        solution: Any construction.
+        solution: The construction to cut.
         classes: The ones to delete, counted from 0.
 
     Examples:

@@ -62,7 +62,8 @@ def minimise_precisely(digits: Digits, price: Number, L: int, K: int, spectrum: 
     def excess_pull(scale: Number) -> Number:
         """The log of the fit's slope over the penalty's, which is 0 at a stationary point."""
         pull = sum(count * square / (1 + scale * square) ** 2 for square, count in spectrum)
-        return digits.log(pull * scale ** (1 - 1 / depth) / (K * price))
+        excess: Number = digits.log(pull * scale ** (1 - 1 / depth) / (K * price))
+        return excess
 
     def polished(start: Number) -> Number:
         return start * digits.zero_near(lambda ratio: excess_pull(ratio * start), 1)
@@ -103,7 +104,7 @@ def critical_price_precisely(digits: Digits, L: int, spectrum: Pairs) -> Number:
             total += count * output * (1 - output - 1 / depth)
         return total
 
-    return break_even(start * digits.zero_near(slope, 1), depth, spectrum)
+    return break_even(digits.zero_near(slope, 1) * start, depth, spectrum)
 
 
 def _tying_scales(L: PerProblem, spectra: SpectrumTable) -> PerProblem:

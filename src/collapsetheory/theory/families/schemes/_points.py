@@ -1,14 +1,13 @@
 """A scheme's points, before a last layer is chosen for them."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, ClassVar, NamedTuple
 
 from collapsetheory._core.arrays import FloatArray
-from collapsetheory.theory._citations import DERIVED_HERE
 from collapsetheory.theory.arithmetic import FLOAT, Arithmetic
-from collapsetheory.theory.blocks import Means
+from collapsetheory.theory.blocks import Arrangement, Means
 from collapsetheory.theory.families.schemes._algebra import Algebra
 
 
@@ -24,27 +23,15 @@ class SchemeMatrices(NamedTuple):
         return cls(cosines - cosines.min(), cosines)
 
 
-class SchemePoints(ABC):
+class SchemePoints(Arrangement):
     """Points whose Gram matrix G has closed-form eigenvalues, however it is thresholded.
 
     Attributes:
         is_integral: Whether its algebra holds Python integers in every arithmetic. It is then
             computed without rounding.
-        citation: Who derived the construction.
     """
 
     is_integral: ClassVar[bool] = False
-    citation: ClassVar[str] = DERIVED_HERE
-
-    @property
-    @abstractmethod
-    def name(self) -> str:
-        """What it is, as the family and then its sizes in brackets."""
-
-    @property
-    @abstractmethod
-    def K(self) -> int:
-        """The number of points."""
 
     @property
     @abstractmethod
