@@ -74,3 +74,12 @@ def test_surgery_on_a_noisy_witness_adds_no_rank():
     p = ct.DUFM(3, 11)
     both = ct.direct_sum(p, witness, ct.dnc(ct.DUFM(3, 2)))
     assert both.ranks == ct.from_weights(p, both.weights()).ranks == (7, 7, 11)
+
+
+def test_a_weak_idle_direction_does_not_make_the_noise_below_it_count():
+    """An unfinished run has both: a direction just above the tolerance, and far weaker ones."""
+    idle = np.diag([1, 1, 1e-5])
+    M1 = np.array([[1, 0, 1, 0], [0, 1, 0, 1], [1, 1, 0, 0]])
+    raise_it, ignore_it = np.diag([1, 1, 300]), np.diag([1, 1, 0])
+    weights = [M1, idle, raise_it, ignore_it, np.ones((4, 3))]
+    assert ct.from_weights(ct.DUFM(4, 4, 1, 1e-6), weights).ranks == (3, 2, 3, 2)

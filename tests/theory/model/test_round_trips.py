@@ -72,3 +72,13 @@ def test_exact_means_that_miss_by_a_little_are_refused(size):
     for miss in (everywhere, size * np.eye(10)):
         with pytest.raises(ct.InputError, match="layer 3 is infeasible"):
             ct.from_means(ct.DUFM(3, 10), [B, 1 - B.T @ B + miss])
+
+
+@pytest.mark.parametrize(
+    "solve",
+    [lambda: ct.best_known(ct.DUFM(4, 4)), lambda: families.polygon(ct.DUFM(12, 21, 1, 1e-5))],
+)
+def test_means_with_few_distinct_values_survive_a_text_file(solve):
+    s = solve()
+    means = [(x / np.abs(x).max()).round(6) for x in oracles.preactivation_means(s)[1:]]
+    assert ct.from_means(s.problem, means).loss == close(s.loss, 1e-4)

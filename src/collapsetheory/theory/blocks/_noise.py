@@ -12,7 +12,7 @@ import numpy as np
 from collapsetheory._core.arrays import BoolArray, FloatArray
 from collapsetheory._core.ranks import RANK_TOLERANCE
 
-# A direction counts if it is this share of its layer's largest, or changes the next layer by it.
+# A direction counts if it is this share of its layer's largest, or changes the last layer by it.
 SIGNIFICANT = RANK_TOLERANCE
 # A fall by this ratio from one singular value to the next is the mark of float32's rounding.
 _CLIFF = 32 * float(np.finfo(np.float32).eps)
@@ -24,10 +24,6 @@ class Directions(NamedTuple):
     left: Annotated[FloatArray, "row", "direction"]
     values: Annotated[FloatArray, "direction"]
     right: Annotated[FloatArray, "direction", "column"]
-
-    def whitener(self, counted: BoolArray) -> Annotated[FloatArray, "direction", "row"]:
-        """Return the map from a change of the matrix to the share by which it moves a direction."""
-        return (self.left[:, counted] / self.values[counted]).T
 
 
 def denoised(singular_values: FloatArray, shape: Sequence[int]) -> FloatArray:
@@ -69,18 +65,18 @@ def counted_values(
     if all(_are_large(values).all() for values in earlier):
         return [*earlier, last[_counted_in_last(last, weakest_read)]]
 
-    above = directions(stages[-1])
-    counted = _counted_in_last(above.values, weakest_read)
-    found = [above.values[counted]]
+    # Going down from the last stage, `sensitivity` takes a change of the means to the share by
+    # which it moves each direction that counts in the last.
+    top = directions(stages[-1])
+    counted = _counted_in_last(top.values, weakest_read)
+    sensitivity = (top.left[:, counted] / top.values[counted]).T
+    found = [top.values[counted]]
     for stage, W in zip(reversed(stages[:-1]), reversed(weights), strict=True):
         own = directions(stage)
-        passed_on = own.left * own.values
-        if W is not None:
-            passed_on = W @ passed_on
-        effects = np.linalg.norm(above.whitener(counted) @ passed_on, axis=0)
-        counted = _are_large(own.values) | (effects > SIGNIFICANT)
-        found.append(own.values[counted])
-        above = own
+        passed_on = own.left if W is None else W @ own.left
+        gains = np.linalg.norm(sensitivity @ passed_on, axis=0)
+        found.append(own.values[_are_large(own.values) | (gains * own.values > SIGNIFICANT)])
+        sensitivity = (own.left * gains).T
     return found[::-1]
 
 

@@ -1,9 +1,12 @@
 """A solution from the class means that a user wants in each layer."""
 
 from collections.abc import Sequence
+from decimal import Decimal
+from statistics import median_low
 
 import numpy as np
 
+from collapsetheory._core.arrays import FloatArray
 from collapsetheory._core.checks import whole
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.rounding import DOUBLE, precision_in, precision_of
@@ -22,6 +25,10 @@ from collapsetheory.theory.model.given._uneven import uneven_parts
 _EXACT_MISS = 1e-9
 _MISS_PER_ROUNDING = 10
 _MOST_MISS = 0.02
+
+_INSPECTED_ENTRIES = 509
+_MOST_TYPED_DIGITS = 3  # a number as short as 0.125 is meant exactly
+_MOST_TEXT_DIGITS = 13  # a longer one is as exact as a float64 computation
 
 
 def from_means(p: DUFM, means: MatrixSource) -> Construction:
@@ -73,10 +80,26 @@ def _checked_layers(given: Sequence[object], L: int, K: int) -> list[Means]:
 def _relative_rounding(given: object, layer: Means) -> float:
     """The most that rounding can have changed a layer, as a share of its norm; 0 if it is exact."""
     precision = precision_of(given).joined(precision_in(layer))
-    if precision == DOUBLE or not layer.any():
-        return 0.0
     sizes = np.abs(layer[layer != 0])
+    if not sizes.size:
+        return 0.0
+    if precision == DOUBLE:
+        return _rounding_of_few_decimals(sizes)
     return float(np.linalg.norm(precision.errors(sizes)) / np.linalg.norm(sizes))
+
+
+def _rounding_of_few_decimals(sizes: FloatArray) -> float:
+    """A small or symmetric layer has too few distinct values for `precision_in` to call it text.
+
+    It is still rounded if most of them are long, and none is as long as a float64.
+    """
+    sample = np.unique(sizes[:: 1 + sizes.size // _INSPECTED_ENTRIES])
+    if not np.any(sample % 1):
+        return 0.0
+    lengths = [len(Decimal(repr(size)).normalize().as_tuple().digits) for size in sample.tolist()]
+    if median_low(lengths) <= _MOST_TYPED_DIGITS or max(lengths) > _MOST_TEXT_DIGITS:
+        return 0.0
+    return 10.0 ** (1 - max(lengths))
 
 
 def _factors(layers: Sequence[Means], rounding: float) -> Factors:
