@@ -6,13 +6,15 @@ tolerances were chosen on other seeds: 0 to 11, and 1000 to 1006.
 
 from collections.abc import Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from collapsetheory import multiview
 from collapsetheory.sweep import sweep
 from paper_checks.check import Outcome
 from paper_checks.shared.kept_runs import RUNS
 from paper_checks.shared.wording import interval, seed_range
+
+Learner: TypeAlias = Literal["single", "ensemble", "distilled", "self_distilled"]
 
 FIRST_SEED = 100
 
@@ -38,7 +40,7 @@ class Band(NamedTuple):
         )
 
 
-def misses_views(learner: str, band: Band) -> Outcome:
+def misses_views(learner: Learner, band: Band) -> Outcome:
     """Judge the prediction that a learner errs on single-view samples alone, within a band."""
     figures = _result().summary()[learner]
     holds = (
@@ -49,7 +51,7 @@ def misses_views(learner: str, band: Band) -> Outcome:
     return Outcome(holds, _report(learner))
 
 
-def has_all_views(learner: str) -> Outcome:
+def has_all_views(learner: Learner) -> Outcome:
     """Judge `ALL_VIEWS_PREDICTION` of a learner."""
     figures = _result().summary()[learner]
     holds = (
@@ -58,19 +60,18 @@ def has_all_views(learner: str) -> Outcome:
     return Outcome(holds, _report(learner))
 
 
-def experiment_job(preset: str, seed: int) -> Mapping[str, object]:
+def experiment_job(seed: int) -> Mapping[str, object]:
     """Run the experiment, as a job of a sweep."""
-    return multiview.run_experiment(multiview.Setting.preset(preset), seed=seed).to_content()
+    return multiview.run_experiment(multiview.Setting.preset("full"), seed=seed).to_content()
 
 
 @cache
 def _result() -> multiview.Result:
-    job = {"preset": "full", "seed": FIRST_SEED}
-    (content,) = sweep(experiment_job, [job], RUNS / "multiview")
+    (content,) = sweep(experiment_job, [{"seed": FIRST_SEED}], RUNS / "multiview")
     return multiview.Result.from_content(content)
 
 
-def _report(learner: str) -> str:
+def _report(learner: Learner) -> str:
     result = _result()
     figures = result.summary()[learner]
     by_seed = result.learners[learner].single_view_error.mean(axis=1)

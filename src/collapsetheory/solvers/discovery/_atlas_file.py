@@ -10,7 +10,9 @@ from numpy.typing import ArrayLike
 from collapsetheory._core.checks import whole
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.files import StrPath
-from collapsetheory.atlas import CLASSES, DEPTHS, entry, store
+from collapsetheory.atlas import CLASSES, DEPTHS, entry
+from collapsetheory.atlas.store import PATH, Stored, load, save
+from collapsetheory.atlas.store import witness as stored_witness
 from collapsetheory.solvers.discovery._networks import checked_network
 from collapsetheory.theory.model import (
     FLOAT,
@@ -67,7 +69,7 @@ class AtlasFile:
         False
     """
 
-    def __init__(self, path: StrPath = store.PATH) -> None:
+    def __init__(self, path: StrPath = PATH) -> None:
         self.path = Path(path)
         self.stored = _read(self.path) if self.path.exists() else {}
 
@@ -98,7 +100,7 @@ class AtlasFile:
             return False
         limit = min(to_beat, index * (1 + _MOST_LOST_TO_ROUNDING))
         for bits in _WITNESS_BITS:
-            witness = store.witness(rounded(network, bits))
+            witness = stored_witness(rounded(network, bits))
             if witness.cost_index(FLOAT) < limit:
                 self.stored[L, K] = witness
                 return True
@@ -122,7 +124,7 @@ class AtlasFile:
 
     def save(self) -> None:
         """Write the file atomically."""
-        store.save(self.path, self.stored)
+        save(self.path, self.stored)
 
     def _network(self, L: int, K: int) -> Factors:
         return entry(L, K, self.stored).joined()
@@ -148,11 +150,11 @@ class AtlasFile:
             yield min(deeper, key=log_cost_index)
 
 
-def _read(path: Path) -> store.Stored:
+def _read(path: Path) -> Stored:
     """Return the witnesses of an atlas file, each checked to be a network of its own cell."""
     advice = "Restore the file, or name one that does not exist to start afresh"
     try:
-        stored = store.load(path)
+        stored = load(path)
     except InputError:
         raise
     except (LookupError, TypeError, ValueError, AttributeError):
