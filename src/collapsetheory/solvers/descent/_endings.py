@@ -30,7 +30,7 @@ def has_diverged(now: Evaluation[Array]) -> Verdicts:
 
 def is_zero(p: DUFM, now: Evaluation[Array]) -> Verdicts:
     """Whether H1 and the weight matrices have vanished."""
-    return np.less(now.penalties[:, : p.L + 1].sum(axis=1), _VANISHED * now.loss)
+    return np.asarray(now.penalties[:, : p.L + 1].sum(axis=1) < _VANISHED * now.loss)
 
 
 def is_balanced(p: DUFM, now: Evaluation[Array]) -> Verdicts:
@@ -40,7 +40,7 @@ def is_balanced(p: DUFM, now: Evaluation[Array]) -> Verdicts:
     kink or not.
     """
     paid = now.penalties[:, : p.L + 1]
-    return np.less_equal(np.ptp(paid, axis=1), _BALANCED * paid.mean(axis=1))
+    return np.asarray(np.ptp(paid, axis=1) <= _BALANCED * paid.mean(axis=1))
 
 
 def ranks_are_steady(before: Spectra, after: Spectra) -> Verdicts:
@@ -70,7 +70,8 @@ def record(
     if len(rows) == 0:
         return
     history = runs.history
-    at = (members, np.searchsorted(history.steps, runs.steps[members]))
+    records: IntArray = np.searchsorted(history.steps, runs.steps[members])
+    at: tuple[IntArray, IntArray] = (members, records)
     history.fit[at] = now.fit[rows]
     history.penalty[at] = now.penalty[rows]
     history.rate[at] = runs.rates[members]
@@ -78,7 +79,7 @@ def record(
     history.singular_values[at] = now.singular_values(rows)
     for l in range(history.dnc3.shape[2]):
         W = networks.machine.read(networks.model.parameters.parts[l + 1], rows).mT
-        history.dnc3[(*at, l)] = row_alignment(W, now.class_means(l, rows))
+        history.dnc3[members, records, l] = row_alignment(W, now.class_means(l, rows))
 
 
 def _has_lost_classes(p: DUFM, now: Evaluation[Array], rows: IntArray) -> Verdicts:

@@ -22,7 +22,7 @@ _LOOKS_IN_A_WINDOW = 4
 
 def next_multiple(steps: Steps, gaps: Steps | int) -> Steps:
     """Return the first multiple of `gaps` after `steps`."""
-    return (steps // gaps + 1) * gaps
+    return np.asarray((steps // gaps + 1) * gaps)
 
 
 def automatic_gaps(steps: Steps) -> Steps:
@@ -46,6 +46,6 @@ def record_steps(plan: Plan) -> Annotated[IntArray, "record"]:
         spaced = plan.steps * np.linspace(0, 1, plan.records) ** 2
         return np.unique(np.rint(spaced).astype(int))
     # Most runs stop long before their last step, so these are spaced by a constant factor.
-    spaced = np.geomspace(max(plan.steps, 1), _GAPS[0], plan.records - 1).astype(int)
-    looks = spaced - spaced % automatic_gaps(spaced)
+    falling = np.geomspace(max(plan.steps, 1), _GAPS[0], plan.records - 1).astype(int)
+    looks = falling - falling % automatic_gaps(falling)
     return np.unique([0, *looks[1:].clip(max=plan.steps), plan.steps])

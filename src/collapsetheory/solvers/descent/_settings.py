@@ -43,7 +43,7 @@ def listed(value: Value | Iterable[Value]) -> Value | list[Value]:
     """Return any collection as a list, and a single value as it is."""
     if isinstance(value, Iterable) and np.iterable(value) and not isinstance(value, str):
         return list(value)
-    return value  # type: ignore[return-value]  # a string is no valid value, and fails later
+    return value
 
 
 def checked_problems(p: DUFM | list[DUFM], count: int) -> tuple[DUFM, ...]:

@@ -72,15 +72,14 @@ def train(
         >>> runs.losses.round(6), runs.status.tolist()
         (array([0.18, 0.18]), ['converged', 'converged'])
     """
-    problems, seeds, rates = _settings.listed(p), _settings.listed(seed), _settings.listed(lr)
+    rule = OPTIMISERS[choice("optimiser", optimiser, OPTIMISERS)]
+    automatic = lr is None and rule is GradientDescent
+    problems = _settings.listed(p)
+    seeds = _settings.listed(seed)
+    rates = _settings.listed(rule.default_rate if lr is None else lr)
     count = _settings.run_count(runs, p=problems, seed=seeds, lr=rates)
     each_problem = _settings.checked_problems(problems, count)
     widths, weights = _settings.checked_start(each_problem[0], width, start)
-
-    rule = OPTIMISERS[choice("optimiser", optimiser, OPTIMISERS)]
-    automatic = lr is None and rule is GradientDescent
-    if rates is None:
-        rates = rule.default_rate
     if steps is None:
         steps = AUTOMATIC_STEPS if automatic else FIXED_RATE_STEPS
 

@@ -103,7 +103,7 @@ def _stacked(
 ) -> list[Stack]:
     """Each factor of all networks, at the stationary norm, in the corner of a matrix of noise."""
     K = nets[0][0].shape[1]
-    stacks = []
+    stacks: list[Stack] = []
     for l, (inputs, neurons) in enumerate(pairwise([K, *widths])):
         stack = rng.normal(size=(len(nets), neurons, inputs)) * (noise if l > 0 else 0)
         for target, net in zip(stack, nets, strict=True):

@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, groupby
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from collapsetheory._core.arrays import FloatArray
+from collapsetheory._core.arrays import BoolArray, FloatArray
 from collapsetheory.solvers.engine import kernels
 from collapsetheory.solvers.engine.machine import Backend, Machine, Stepper
 from collapsetheory.solvers.engine.program import DType, Instruction, Matrix, Operation, Program
@@ -63,7 +63,7 @@ class CpuMachine(Machine[FloatArray]):
         for scalar, value in program.initial_values.items():
             self._memories[:, self._start(scalar)] = value
         rows = [self._encoded(instruction) for instruction in program.instructions]
-        self._table = np.array(rows, kernels.INSTRUCTION)
+        self._table = np.array(rows, kernels.ROW_DTYPE)
         panel = (self._table["depth"].max() + program.lanes) * TILE_VECTORS * program.lanes
         self._scratches = _aligned_zeros((threads, panel), dtype)
 
@@ -86,7 +86,7 @@ class CpuMachine(Machine[FloatArray]):
     def log_sum_exp(self, values: FloatArray) -> FloatArray:
         largest = values.max(-1, keepdims=True)
         total: FloatArray = np.exp(values - largest).sum(-1)
-        return np.add(np.log(total), largest[..., 0])
+        return np.asarray(np.log(total) + largest[..., 0])
 
     def step(self) -> None:
         self.repeat(1)
@@ -109,7 +109,7 @@ class CpuMachine(Machine[FloatArray]):
             else:
                 stages.append((table, 1))
 
-        def share(table: NDArray[np.void], part: int, parts: int) -> None:
+        def share(table: kernels.Table, part: int, parts: int) -> None:
             kernels.repeat(self._memories, table, 1, self._scratches[part], part, parts)
 
         with ThreadPoolExecutor(threads - 1) as pool:
@@ -123,35 +123,33 @@ class CpuMachine(Machine[FloatArray]):
     def _start(self, matrix: Matrix | None) -> int:
         return 0 if matrix is None else self._starts[matrix.block] + matrix.offset
 
-    def _encoded(self, instruction: Instruction) -> tuple[int, ...]:
+    def _encoded(self, instruction: Instruction) -> kernels.Row:
         """Return an instruction as a row of the kernels' table."""
         x, y = instruction.x, instruction.y or instruction.x
         shaped = x if instruction.operation == Operation.DOT else instruction.out
-        fields = {
-            "operation": instruction.operation,
-            "out": self._start(instruction.out),
-            "x": self._start(x),
-            "y": self._start(y),
-            "z": self._start(instruction.z),
-            "a": self._start(instruction.a),
-            "b": self._start(instruction.b),
-            "rows": shaped.rows,
-            "columns": shaped.columns,
-            "stride": shaped.stride,
-            "depth": 0,
-            "x_row_stride": 1 if x.transposed else x.stride,
-            "x_depth_stride": x.stride if x.transposed else 1,
-            "y_stride": y.stride,
-            "y_is_transposed": y.transposed,
-            "y_is_scalar": y.is_scalar,
-        }
-        if instruction.operation <= Operation.PRODUCT_PLUS:
-            fields["depth"] = x.rows if x.transposed else x.columns
-        return tuple(fields[name] for name in kernels.INSTRUCTION.names or ())
+        depth = x.rows if x.transposed else x.columns
+        return kernels.Row(
+            operation=instruction.operation,
+            out=self._start(instruction.out),
+            x=self._start(x),
+            y=self._start(y),
+            z=self._start(instruction.z),
+            a=self._start(instruction.a),
+            b=self._start(instruction.b),
+            rows=shaped.rows,
+            columns=shaped.columns,
+            stride=shaped.stride,
+            depth=depth if instruction.is_product else 0,
+            x_row_stride=1 if x.transposed else x.stride,
+            x_depth_stride=x.stride if x.transposed else 1,
+            y_stride=y.stride,
+            y_is_transposed=y.transposed,
+            y_is_scalar=y.is_scalar,
+        )
 
 
-def _is_large(table: NDArray[np.void]) -> NDArray[np.bool_]:
-    return np.greater(table["rows"] * table["columns"] * table["depth"], _WORTH_SHARING)
+def _is_large(table: kernels.Table) -> BoolArray:
+    return np.asarray(table["rows"] * table["columns"] * table["depth"] > _WORTH_SHARING)
 
 
 def _aligned_zeros(shape: tuple[int, int], dtype: np.dtype[np.floating]) -> FloatArray:

@@ -95,7 +95,7 @@ class GpuMachine(Machine[Tensor]):
 
     def step(self) -> None:
         for instruction in self.program.instructions:
-            if instruction.operation <= Operation.PRODUCT_PLUS:
+            if instruction.is_product:
                 self._product(instruction)
             else:
                 self._other(instruction)

@@ -1,16 +1,19 @@
 """A program's operations for one run, compiled for the CPU by numba.
 
-An instruction arrives as a row of a table, whose fields are those of `INSTRUCTION`. `memory`
-points to the run's matrices.
+An instruction arrives as a `Row` of a table. `memory` points to the run's matrices.
 """
 
 import hashlib
 import math
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple, ParamSpec, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
+from collapsetheory._core.arrays import FloatArray
 from collapsetheory.solvers.engine.program import Operation
 from collapsetheory.solvers.engine.tiles import (
     TILE_ROWS,
@@ -19,6 +22,7 @@ from collapsetheory.solvers.engine.tiles import (
     transpose_square,
 )
 from collapsetheory.solvers.engine.vectors import (
+    Pointer,
     first_entry,
     lane_sum,
     lanes_of,
@@ -30,19 +34,31 @@ from collapsetheory.solvers.engine.vectors import (
     store,
 )
 
-INSTRUCTION = np.dtype(
-    [
-        (name, np.int64)
-        for name in (
-            "operation",
-            *("out", "x", "y", "z", "a", "b"),  # where each starts in `memory`
-            *("rows", "columns", "stride"),  # of the result; of x in a dot product
-            "depth",  # the number of terms in each entry of a product
-            *("x_row_stride", "x_depth_stride"),
-            *("y_stride", "y_is_transposed", "y_is_scalar"),
-        )
-    ]
-)
+
+class Row(NamedTuple):
+    """An instruction as whole numbers. Each matrix or scalar is given by where it starts."""
+
+    operation: int
+    out: int
+    x: int
+    y: int
+    z: int
+    a: int
+    b: int
+    rows: int  # of the result, as are the next two; of x in a dot product
+    columns: int
+    stride: int
+    depth: int  # the number of terms in each entry of a product; 0 for all other operations
+    x_row_stride: int
+    x_depth_stride: int
+    y_stride: int
+    y_is_transposed: int
+    y_is_scalar: int
+
+
+ROW_DTYPE = np.dtype([(name, np.int64) for name in Row._fields])
+Table: TypeAlias = NDArray[np.void]  # of that dtype
+_Repeat: TypeAlias = Callable[[FloatArray, Table, int, FloatArray, int, int], None]
 
 # A sum with more terms goes in pieces, so that the right factor's panel stays in the first cache.
 _DEPTH_AT_A_TIME = 128
@@ -51,13 +67,18 @@ _PANELS_WORTH_PACKING = 2
 # A probability below e^-46 = 1e-20 is 0, since processors are slow on the smallest numbers.
 _NEGLIGIBLE_LOGIT = -46
 
-# These functions become part of `repeat` before LLVM sees them. It would otherwise optimise the
-# tiles again at each level of calls.
-_compiled = njit(inline="always")
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def _compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Make a function part of `repeat`. LLVM would optimise the tiles anew at each real call."""
+    inlined: Callable[Arguments, Result] = njit(inline="always")(function)
+    return inlined
 
 
 @_compiled
-def _product(memory, row, scratch, part, parts):
+def _product(memory: Pointer, row: Row, scratch: Pointer, part: int, parts: int) -> None:
     """Compute every `parts`-th panel of a product's columns, beginning with panel `part`."""
     panel_width = TILE_VECTORS * lanes_of(memory)
     can_resume = row.operation == Operation.PRODUCT or row.operation == Operation.PRODUCT_PLUS
@@ -70,7 +91,15 @@ def _product(memory, row, scratch, part, parts):
 
 
 @_compiled
-def _multiply_panel(memory, row, scratch, first_column, width, first_term, depth):
+def _multiply_panel(
+    memory: Pointer,
+    row: Row,
+    scratch: Pointer,
+    first_column: int,
+    width: int,
+    first_term: int,
+    depth: int,
+) -> None:
     y, y_stride = _panel_of_y(memory, row, scratch, first_column, width, first_term, depth)
     operation, a, z = row.operation, memory[row.a], row.z
     if first_term > 0:  # add to what the earlier terms gave; a program's first entry is 1
@@ -79,12 +108,12 @@ def _multiply_panel(memory, row, scratch, first_column, width, first_term, depth
         corner = first_row * row.stride + first_column
         x = row.x + first_row * row.x_row_stride + first_term * row.x_depth_stride
         multiply_tile(
+            moved(memory, row.out + corner),
+            row.stride,
             operation,
             min(TILE_ROWS, row.rows - first_row),
             width // lanes_of(memory),
             depth,
-            moved(memory, row.out + corner),
-            row.stride,
             moved(memory, x),
             row.x_row_stride,
             row.x_depth_stride,
@@ -96,7 +125,15 @@ def _multiply_panel(memory, row, scratch, first_column, width, first_term, depth
 
 
 @_compiled
-def _panel_of_y(memory, row, scratch, first_column, width, first_term, depth):
+def _panel_of_y(
+    memory: Pointer,
+    row: Row,
+    scratch: Pointer,
+    first_column: int,
+    width: int,
+    first_term: int,
+    depth: int,
+) -> tuple[Pointer, int]:
     """Return a pointer to a panel of the right factor with contiguous rows, and their stride."""
     lanes = lanes_of(memory)
     if row.y_is_transposed:
@@ -117,7 +154,7 @@ def _panel_of_y(memory, row, scratch, first_column, width, first_term, depth):
 
 
 @_compiled
-def _combine(memory, row):
+def _combine(memory: Pointer, row: Row) -> None:
     out, x, y = moved(memory, row.out), moved(memory, row.x), moved(memory, row.y)
     a, b = spread(memory[row.a]), spread(memory[row.b])
     for i in range(0, row.rows * row.stride, lanes_of(memory)):
@@ -125,7 +162,7 @@ def _combine(memory, row):
 
 
 @_compiled
-def _entrywise(memory, row):
+def _entrywise(memory: Pointer, row: Row) -> None:
     out, x, y = moved(memory, row.out), moved(memory, row.x), moved(memory, row.y)
     operation, y_is_scalar, scalar = row.operation, row.y_is_scalar, spread(y[0])
     for i in range(0, row.rows * row.stride, lanes_of(memory)):
@@ -144,7 +181,7 @@ def _entrywise(memory, row):
 
 
 @_compiled
-def _dot(memory, row):
+def _dot(memory: Pointer, row: Row) -> None:
     x, y, lanes = moved(memory, row.x), moved(memory, row.y), lanes_of(memory)
     total = load(x, 0) * load(y, 0)
     for i in range(lanes, row.rows * row.stride, lanes):
@@ -153,7 +190,7 @@ def _dot(memory, row):
 
 
 @_compiled
-def _softmax(memory, row):
+def _softmax(memory: Pointer, row: Row) -> None:
     for start in range(0, row.rows * row.stride, row.stride):
         out, x = moved(memory, row.out + start), moved(memory, row.x + start)
         largest = x[0]
@@ -170,7 +207,7 @@ def _softmax(memory, row):
 
 
 @_compiled
-def _invert(memory, row):
+def _invert(memory: Pointer, row: Row) -> None:
     """Gauss-Jordan elimination in place. A positive definite matrix needs no pivoting."""
     lanes = lanes_of(memory)
     for k in range(row.rows):
@@ -189,8 +226,8 @@ def _invert(memory, row):
 
 
 @_compiled
-def _execute(memory, row, scratch, part, parts):
-    if row.operation <= Operation.PRODUCT_PLUS:
+def _execute(memory: Pointer, row: Row, scratch: Pointer, part: int, parts: int) -> None:
+    if row.depth > 0:
         _product(memory, row, scratch, part, parts)
     elif row.operation == Operation.COMBINE:
         _combine(memory, row)
@@ -204,14 +241,15 @@ def _execute(memory, row, scratch, part, parts):
         _entrywise(memory, row)
 
 
-def _cached_entry_point():
+def _cached_entry_point() -> _Repeat:
     """numba renews its cache when this file or a closure's value changes, and not an import."""
     folder = Path(__file__).parent
     sources = [(folder / f"{name}.py").read_bytes() for name in ("program", "tiles", "vectors")]
     digest = hashlib.sha256(b"".join(sources)).hexdigest()
 
-    @njit(cache=True, nogil=True, error_model="numpy")  # so no division is checked for zero
-    def repeat(memories, table, steps, scratch, part, parts):
+    def repeat(
+        memories: FloatArray, table: Table, steps: int, scratch: FloatArray, part: int, parts: int
+    ) -> None:
         """Carry out a table of instructions `steps` times, for one run after another.
 
         Args:
@@ -229,7 +267,9 @@ def _cached_entry_point():
                 for i in range(len(table)):
                     _execute(memory, table[i], first_entry(scratch), part, parts)
 
-    return repeat
+    # Under numpy's error model, no division is checked for zero.
+    compile_once = njit(cache=True, nogil=True, error_model="numpy")
+    return cast(_Repeat, compile_once(repeat))
 
 
 repeat = _cached_entry_point()

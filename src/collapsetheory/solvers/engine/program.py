@@ -97,6 +97,10 @@ class Instruction:
     a: Matrix | None = None
     b: Matrix | None = None
 
+    @property
+    def is_product(self) -> bool:
+        return self.operation.name.startswith("PRODUCT")
+
 
 class Program:
     """The matrices of one run, and the operations that make one step.

@@ -4,14 +4,13 @@ The Python loops here run while compiling: they write out one instruction for ea
 """
 
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from numba import types
+from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from collapsetheory.solvers.engine.program import Operation
-from collapsetheory.solvers.engine.vectors import REGISTERS, Emitter
+from collapsetheory.solvers.engine.vectors import REGISTERS, Emitter, procedure
 
 # A tile's sums, one row of the right factor and one entry of the left all fit in the registers.
 TILE_ROWS = 6
@@ -20,65 +19,43 @@ TILE_VECTORS = (REGISTERS - 1) // (TILE_ROWS + 1)
 _INTEGER = cgutils.intp_t
 
 
+# The variable that sums each (row, vector) of a tile.
+_Sums: TypeAlias = dict[tuple[int, int], ir.Value]
+
+
 class _Tile(NamedTuple):
-    """The arguments of `multiply_tile`, as LLVM values."""
-
-    operation: object
-    rows: object
-    vectors: object
-    depth: object
-    out: object
-    out_stride: object
-    x: object
-    x_row_stride: object
-    x_depth_stride: object
-    y: object
-    y_stride: object
-    a: object
-    z: object
-
-
-@intrinsic
-def multiply_tile(
-    typing_context,
-    operation,
-    rows,
-    vectors,
-    depth,
-    out,
-    out_stride,
-    x,
-    x_row_stride,
-    x_depth_stride,
-    y,
-    y_stride,
-    a,
-    z,
-):
-    """Compute `rows` rows and `vectors` vectors of x y, and finish them as `operation` says.
+    """The arguments of `multiply_tile`, in their order.
 
     x may have any strides. The rows of y are contiguous, and z is laid out as `out` is.
     """
-    integer, pointer = types.intp, out
 
-    def emit(context, builder, signature, arguments):
-        tile = _Tile(*arguments)
-        emitter = Emitter(builder, pointer.dtype)
-        for height, width in product(range(1, TILE_ROWS + 1), range(1, TILE_VECTORS + 1)):
-            chosen = builder.and_(
-                _equals(builder, tile.rows, height), _equals(builder, tile.vectors, width)
-            )
-            with builder.if_then(chosen):
-                sums = _accumulate(emitter, tile, height, width)
-                _finish(emitter, tile, sums)
-
-    sizes = (integer, integer, integer, integer)
-    factors = (pointer, integer, integer, pointer, integer)
-    return types.void(*sizes, pointer, integer, *factors, pointer.dtype, pointer), emit
+    out: ir.Value
+    out_stride: ir.Value
+    operation: ir.Value
+    rows: ir.Value
+    vectors: ir.Value
+    depth: ir.Value
+    x: ir.Value
+    x_row_stride: ir.Value
+    x_depth_stride: ir.Value
+    y: ir.Value
+    y_stride: ir.Value
+    a: ir.Value
+    z: ir.Value
 
 
-def _accumulate(emitter, tile, height, width):
-    """Write the loop over the depth. Return the variable of each (row, vector) of the tile."""
+@procedure
+def multiply_tile(emitter: Emitter, *arguments: ir.Value) -> None:
+    """Compute some rows and vectors of x y, and finish them as the operation says."""
+    builder, tile = emitter.builder, _Tile(*arguments)
+    for height, width in product(range(1, TILE_ROWS + 1), range(1, TILE_VECTORS + 1)):
+        has_height = _equals(builder, tile.rows, height)
+        with builder.if_then(builder.and_(has_height, _equals(builder, tile.vectors, width))):
+            _finish(emitter, tile, _accumulate(emitter, tile, height, width))
+
+
+def _accumulate(emitter: Emitter, tile: _Tile, height: int, width: int) -> _Sums:
+    """Write the loop over the depth."""
     builder = emitter.builder
     sums = {
         cell: cgutils.alloca_once_value(builder, emitter.zero)
@@ -97,21 +74,21 @@ def _accumulate(emitter, tile, height, width):
     return sums
 
 
-def _finish(emitter, tile, sums):
+def _finish(emitter: Emitter, tile: _Tile, sums: _Sums) -> None:
     """Write what each kind of product does to its sums before it stores them."""
     builder = emitter.builder
 
-    def plain(total, offset):
+    def plain(total: ir.Value, offset: ir.Value) -> ir.Value:
         return total
 
-    def relu(total, offset):
+    def relu(total: ir.Value, offset: ir.Value) -> ir.Value:
         return emitter.maximum(total, emitter.zero)
 
-    def gated(total, offset):
+    def gated(total: ir.Value, offset: ir.Value) -> ir.Value:
         closed = builder.fcmp_ordered("<=", emitter.load(tile.z, offset), emitter.zero)
         return builder.select(closed, emitter.zero, total)
 
-    def plus(total, offset):
+    def plus(total: ir.Value, offset: ir.Value) -> ir.Value:
         return emitter.multiply_add(emitter.spread(tile.a), emitter.load(tile.z, offset), total)
 
     endings = {
@@ -128,35 +105,35 @@ def _finish(emitter, tile, sums):
                 emitter.store(tile.out, offset, ending(builder.load(total), offset))
 
 
-@intrinsic
-def transpose_square(typing_context, target, target_stride, source, source_stride, rows):
+@procedure
+def transpose_square(
+    emitter: Emitter,
+    target: ir.Value,
+    target_stride: ir.Value,
+    source: ir.Value,
+    source_stride: ir.Value,
+    rows: ir.Value,
+) -> None:
     """Transpose a square that is one vector wide. The source's rows from `rows` on count as 0."""
-    pointer = target
-
-    def emit(context, builder, signature, arguments):
-        target, target_stride, source, source_stride, rows = arguments
-        emitter = Emitter(builder, pointer.dtype)
-        vectors = []
-        for i in map(_INTEGER, range(emitter.lanes)):
-            exists = builder.icmp_signed("<", i, rows)
-            offset = builder.select(exists, builder.mul(i, source_stride), _INTEGER(0))
-            vectors.append(builder.select(exists, emitter.load(source, offset), emitter.zero))
-        for i, vector in enumerate(_transposed(emitter, vectors)):
-            emitter.store(target, builder.mul(_INTEGER(i), target_stride), vector)
-
-    return types.void(pointer, types.intp, pointer, types.intp, types.intp), emit
+    builder, vectors = emitter.builder, []
+    for i in map(_INTEGER, range(emitter.lanes)):
+        exists = builder.icmp_signed("<", i, rows)
+        offset = builder.select(exists, builder.mul(i, source_stride), _INTEGER(0))
+        vectors.append(builder.select(exists, emitter.load(source, offset), emitter.zero))
+    for i, vector in enumerate(_transposed(emitter, vectors)):
+        emitter.store(target, builder.mul(_INTEGER(i), target_stride), vector)
 
 
-def _transposed(emitter, vectors):
+def _transposed(emitter: Emitter, vectors: list[ir.Value]) -> list[ir.Value]:
     """Interleave the upper half of the rows with the lower half, log2(lanes) times."""
     lanes, half = emitter.lanes, emitter.lanes // 2
     left = [lane for k in range(half) for lane in (k, lanes + k)]
     right = [lane + half for lane in left]
     for _ in range(half.bit_length()):
         pairs = zip(vectors[:half], vectors[half:], strict=True)
-        vectors = [emitter.shuffle(*pair, picks) for pair in pairs for picks in (left, right)]
+        vectors = [emitter.shuffle(x, y, picks) for x, y in pairs for picks in (left, right)]
     return vectors
 
 
-def _equals(builder, value, constant):
+def _equals(builder: ir.IRBuilder, value: ir.Value, constant: int) -> ir.Value:
     return builder.icmp_signed("==", value, _INTEGER(constant))

@@ -54,7 +54,8 @@ class Balance(Generic[Array]):
 
     def norms(self, bundle: Bundle) -> Annotated[FloatArray, "run"]:
         """Return the length of a bundle like the parameters."""
-        return np.sqrt(np.sum(self._networks.squared_norms(bundle) / self._ratios, axis=1))
+        squares = self._networks.squared_norms(bundle) / self._ratios
+        return np.asarray(np.sqrt(squares.sum(axis=1)))
 
     def safe_rates(self, decay_factors: FloatArray | float = 1.0) -> Annotated[FloatArray, "run"]:
         """Return the rate that each run's sharpness allows, at these multiples of its decays.
@@ -81,4 +82,4 @@ class Balance(Generic[Array]):
             machine.step()
             direction -= gradient
         theta[...] = centre
-        return self.norms(model.gradient) / reach
+        return np.asarray(self.norms(model.gradient) / reach)

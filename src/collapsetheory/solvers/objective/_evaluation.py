@@ -57,7 +57,8 @@ def evaluate(networks: LoadedNetworks[Array], bundle: Bundle) -> Evaluation[Arra
     """Look at the networks whose weights are in a bundle like the parameters."""
     machine, shape, copies = networks.machine, networks.model.shape, networks.copies
     p = shape.p
-    H, *weights = (machine.widened(machine.view(part)) for part in bundle.parts)
+    H = machine.widened(machine.view(bundle.parts[0]))
+    weights = [machine.widened(machine.view(part)) for part in bundle.parts[1:]]
     targets = machine.widened(machine.view(networks.model.targets))
     members = targets * copies[:, :, None]
     averaging = members.mT / members.sum(1)[:, :, None]

@@ -53,6 +53,7 @@ class Model:
         gradient: Of the objective. A column of H1 gets the gradient of one of its samples.
         decays: A scalar for each of the parameters.
         targets: Column × class, one-hot.
+        copies: One row: how many samples each column stands for.
         shares: Column × class: the share of all samples that each column stands for.
         per_sample: Column × neuron: one over the samples that each column stands for.
     """
@@ -64,6 +65,7 @@ class Model:
         self.gradient = program.like(self.parameters)
         self.decays = [program.scalar() for _ in self.parameters.parts]
         self.targets = program.matrix(shape.columns, shape.p.K)
+        self.copies = program.matrix(1, shape.columns)
         if shape.weighted:
             self.shares = program.matrix(shape.columns, shape.p.K)
             self.per_sample = program.matrix(shape.columns, shape.widths[0])

@@ -33,7 +33,6 @@ class LoadedNetworks(Generic[Array]):
 
     Attributes:
         decays: Run × parameter.
-        copies: Run × column, on the device: how many samples each column stands for.
     """
 
     def __init__(
@@ -44,11 +43,15 @@ class LoadedNetworks(Generic[Array]):
         self.machine: Machine[Array] = backend.load(model.program, len(problems))
         self.decays = np.array([p.decays for p in problems])
         self.layouts = layouts.copy()
-        self.copies: Array = self.machine.upload(np.zeros((len(problems), model.shape.columns)))
         self.set_layouts(layouts)
         self.scale_decays(1.0)
         if model.shape.p.bias:
             self.machine.write(model.ones, 1.0)
+
+    @property
+    def copies(self) -> Annotated[Array, "run", "column"]:
+        """How many samples each column stands for."""
+        return self.machine.widened(self.machine.view(self.model.copies)[:, 0])
 
     def set_layouts(self, layouts: Layouts, runs: Selection = ALL_RUNS) -> None:
         """Change what the columns of some runs stand for. Their weights must be written anew."""
@@ -57,7 +60,7 @@ class LoadedNetworks(Generic[Array]):
         targets = np.zeros((*copies.shape, p.K), dtype=np.float32)
         targets[np.arange(len(layouts))[:, None], layouts, p.labels] = 1
         self.layouts[runs] = layouts
-        self.copies[runs] = self.machine.upload(copies)
+        self.machine.write(model.copies, copies[:, None], runs)
         self.machine.write(model.targets, targets, runs)
         if model.shape.weighted:
             self.machine.write(model.shares, copies[:, :, None] / p.N, runs)

@@ -82,7 +82,7 @@ class Summary:
             [f"{low:+.3%} to {high:+.3%}", count, "#" * bar]
             for low, high, count, bar in zip(edges[:-1], edges[1:], counts, bars, strict=True)
         ]
-        return tabulate(rows, [f"loss above {reference}", "runs", ""])
+        return str(tabulate(rows, [f"loss above {reference}", "runs", ""]))
 
 
 def summarise(
