@@ -67,7 +67,7 @@ class AutomaticBatch(Batch[Array]):
         self._last_good = model.program.like(model.parameters)
         self._last_good_velocity = model.program.like(model.parameters)
         state = [model.parameters, self._velocity, self._window_start]
-        super().__init__(runs, members, model, state, backend)
+        Batch.__init__(self, runs, members, model, state, backend)
         self._balance.attach(self.networks)
 
         self._last_steps = self.steps

@@ -10,7 +10,7 @@ from collapsetheory.solvers.descent._batch import Batch
 from collapsetheory.solvers.descent._schedule import CHECK, CHECKS_IN_A_WINDOW, Steps, next_multiple
 from collapsetheory.solvers.engine import Array, Backend
 from collapsetheory.solvers.objective import Evaluation, Model, ModelShape, columns, evaluate
-from collapsetheory.solvers.optimisers import OPTIMISERS
+from collapsetheory.solvers.optimisers import OPTIMISERS, Optimiser
 from collapsetheory.solvers.results import Runs
 
 _FLAT = 1e-4  # without a tolerance: the share of itself by which the loss may move in a window
@@ -26,11 +26,13 @@ class FixedRateBatch(Batch[Array]):
         self, runs: Runs, members: IntArray, shape: ModelShape, backend: Backend[Array]
     ) -> None:
         model = Model(backend.new_program(runs.plan.dtype), shape)
-        optimiser = OPTIMISERS[runs.plan.optimiser](model.program, model.parameters, model.gradient)
+        rule = OPTIMISERS[runs.plan.optimiser]
+        optimiser: Optimiser = rule(model.program, model.parameters, model.gradient)
         model.differentiate()
         optimiser.update()
         model.project()
-        super().__init__(runs, members, model, [model.parameters, *optimiser.moments], backend)
+        state = [model.parameters, *optimiser.moments]
+        Batch.__init__(self, runs, members, model, state, backend)
         optimiser.set_rates(self.machine, runs.rates[members])
         optimiser.resume(self.machine, self.steps)
 

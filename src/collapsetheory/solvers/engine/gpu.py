@@ -1,6 +1,6 @@
 """Running programs through torch: each operation covers all runs, and a step is one CUDA graph."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -13,7 +13,7 @@ from collapsetheory.solvers.engine.machine import Backend, Machine, Stepper
 from collapsetheory.solvers.engine.program import DType, Instruction, Matrix, Operation, Program
 
 _LANES = 4  # cuBLAS and torch's own kernels are fastest on rows that start every 16 bytes
-_ENTRYWISE = {
+_ENTRYWISE: dict[Operation, Callable[..., Tensor]] = {
     Operation.ADD: torch.add,
     Operation.MULTIPLY: torch.mul,
     Operation.DIVIDE: torch.div,

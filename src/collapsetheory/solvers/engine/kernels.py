@@ -29,6 +29,7 @@ from collapsetheory.solvers.engine.vectors import (
     load,
     maximum,
     moved,
+    multiply_add,
     spread,
     sqrt,
     store,
@@ -158,7 +159,7 @@ def _combine(memory: Pointer, row: Row) -> None:
     out, x, y = moved(memory, row.out), moved(memory, row.x), moved(memory, row.y)
     a, b = spread(memory[row.a]), spread(memory[row.b])
     for i in range(0, row.rows * row.stride, lanes_of(memory)):
-        store(out, i, a * load(x, i) + b * load(y, i))
+        store(out, i, multiply_add(b, load(y, i), a * load(x, i)))
 
 
 @_compiled
@@ -185,7 +186,7 @@ def _dot(memory: Pointer, row: Row) -> None:
     x, y, lanes = moved(memory, row.x), moved(memory, row.y), lanes_of(memory)
     total = load(x, 0) * load(y, 0)
     for i in range(lanes, row.rows * row.stride, lanes):
-        total = total + load(x, i) * load(y, i)
+        total = multiply_add(load(x, i), load(y, i), total)
     memory[row.out] = lane_sum(total)
 
 
@@ -222,7 +223,7 @@ def _invert(memory: Pointer, row: Row) -> None:
                 factor = spread(-other[k])
                 other[k] = 0
                 for j in range(0, row.stride, lanes):
-                    store(other, j, load(other, j) + factor * load(pivot_row, j))
+                    store(other, j, multiply_add(factor, load(pivot_row, j), load(other, j)))
 
 
 @_compiled

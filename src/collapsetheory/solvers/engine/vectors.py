@@ -174,6 +174,7 @@ moved: Callable[[Pointer, int], Pointer] = _primitive(Pointer, Emitter.moved)
 lanes_of: Callable[[Pointer], int] = _primitive(int, Emitter.lane_count)
 spread: Callable[[float], Vector] = _primitive(Vector, Emitter.spread)
 lane_sum: Callable[[Vector], float] = _primitive(float, Emitter.lane_sum)
+multiply_add: Callable[[Vector, Vector, Vector], Vector] = _primitive(Vector, Emitter.multiply_add)
 maximum: Callable[[Vector, Vector], Vector] = _primitive(Vector, Emitter.maximum)
 sqrt: Callable[[Vector], Vector] = _primitive(Vector, Emitter.sqrt)
 
@@ -194,7 +195,7 @@ def _define_operator(python_operator: object, instruction: str) -> None:
     """Make an operator between two vectors mean an LLVM instruction."""
 
     def emit(emitter: Emitter, x: ir.Value, y: ir.Value) -> ir.Value:
-        return getattr(emitter.builder, instruction)(x, y, flags=["contract"])
+        return getattr(emitter.builder, instruction)(x, y)
 
     lane_by_lane: Callable[[Vector, Vector], Vector] = _primitive(Vector, emit)
 

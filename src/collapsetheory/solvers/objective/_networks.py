@@ -56,7 +56,7 @@ class LoadedNetworks(Generic[Array]):
     def set_layouts(self, layouts: Layouts, runs: Selection = ALL_RUNS) -> None:
         """Change what the columns of some runs stand for. Their weights must be written anew."""
         model, p = self.model, self.model.shape.p
-        copies = columns.copies(layouts, model.shape.columns)
+        copies: FloatArray = columns.copies(layouts, model.shape.columns)
         targets = np.zeros((*copies.shape, p.K), dtype=np.float32)
         targets[np.arange(len(layouts))[:, None], layouts, p.labels] = 1
         self.layouts[runs] = layouts
