@@ -17,6 +17,7 @@ nav:
       - certificates.md
   - Training:
       - training.md
+      - devices.md
       - sweeps.md
       - multiview.md
   - Real networks:
@@ -30,6 +31,7 @@ nav:
   - paper-checks.md
   - speed.md
   - api.md
+  - contributing.md
 markdown_extensions:
   - pymdownx.arithmatex:
       generic: true

@@ -2,7 +2,7 @@
 
 The problems are drawn at random: L from 1 to 12, K from 2 to 40, n from 1 to 50, either loss, and a
 mean decay from 1e-3 to 0.5 of DNC's threshold, uniform in its logarithm. The method's constants
-were tuned on seeds 1 and 2.
+were tuned on seed 1.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Training runs on the DUFM that several checks read.
 
-No check reports a seed that its settings were tuned on. Every call of `ct.train` states its rate,
-so that a recorded result does not hang on a default.
+No check reports a seed that its settings were tuned on. Each call of `ct.train` here states its
+rate, so that a recorded result does not hang on a default.
 """
 
 from functools import cache

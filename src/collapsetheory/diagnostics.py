@@ -128,7 +128,7 @@ def _automatic(device: torch.device) -> FloatArray:
 
 def _search(device: torch.device) -> FloatArray:
     rng = np.random.default_rng(0)
-    start = [x + 0.1 * rng.normal(size=x.shape) for x in srg(DUFM(4, 6)).joined()]
+    start: list[FloatArray] = [x + 0.1 * rng.normal(size=x.shape) for x in srg(DUFM(4, 6)).joined()]
     (end,) = relax(rng, [start], steps=50, lr=0.01, device=device, spare=1, dtype="float64")
     return np.concatenate([factor.ravel() for factor in end])
 

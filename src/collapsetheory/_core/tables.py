@@ -91,7 +91,7 @@ def _for_org(text: str) -> str:
     return text.replace("|", r"\vert{}")
 
 
-def _for_spreadsheet(text: str) -> str:
+def for_spreadsheet(text: str) -> str:
     """A leading apostrophe keeps a spreadsheet from running the cell as a formula."""
     is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _NUMBER.fullmatch(text)
     return f"'{text}" if is_formula else text
@@ -116,5 +116,5 @@ _ESCAPES: dict[str, Callable[[str], str]] = {
     "textile": _with_entities,
     "asciidoc": _for_asciidoc,
     "orgtbl": _for_org,
-    "tsv": _for_spreadsheet,
+    "tsv": for_spreadsheet,
 }

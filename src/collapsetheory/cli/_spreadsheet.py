@@ -5,9 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from collapsetheory._core.files import atomic
-
-# A spreadsheet runs a cell that begins with one of these as a formula.
-_FORMULA_SIGNS = ("=", "+", "-", "@")
+from collapsetheory._core.tables import for_spreadsheet
 
 
 def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
@@ -17,6 +15,4 @@ def write_csv(path: Path, rows: Iterable[Iterable[object]]) -> None:
 
 
 def _as_text(cell: object) -> object:
-    if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_SIGNS):
-        return f"'{cell}"
-    return cell
+    return for_spreadsheet(cell) if isinstance(cell, str) else cell

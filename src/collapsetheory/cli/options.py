@@ -10,6 +10,18 @@ from collapsetheory._core.checks import shown
 from collapsetheory._core.errors import InputError
 from collapsetheory.cli.console import note
 
+__all__ = [
+    "add_device",
+    "add_out",
+    "add_overwrite",
+    "add_quiet",
+    "add_seed",
+    "add_set",
+    "changes",
+    "integers",
+    "wrote",
+]
+
 MAX_VALUES = 10**6  # in one list of whole numbers
 
 # A value given to --set. Only the class whose setting it is knows its type, and checks it.

@@ -77,6 +77,7 @@ __all__ = [
     "nc3",
     "nc4",
     "ncc_accuracy",
+    "procrustes",
     "pwcca",
     "rank",
     "row_alignment",

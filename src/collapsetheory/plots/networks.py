@@ -16,6 +16,8 @@ from collapsetheory._core.figures import COLOURS, new_figure
 from collapsetheory.networks import Boundaries, LinearNoiseModel, Phase, Result
 from collapsetheory.networks.experiments.base import LEGEND_TEXT, Findings
 
+__all__ = ["plot_experiment", "plot_phases"]
+
 _SHADE_OPACITY = 0.55
 _SHADES = {
     Phase.DECOUPLED: to_rgba(COLOURS[5], _SHADE_OPACITY),

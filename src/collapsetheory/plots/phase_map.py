@@ -218,7 +218,7 @@ def _dot_proved(axes: Axes, cells: _Cells) -> _Legend:
         return {}
     rows, columns = np.nonzero(cells)
     (dots,) = axes.plot(columns, rows, "k.", markersize=4, scalex=False, scaley=False)
-    return {"DNC also proved not optimal": dots}
+    return {"DNC also proved beaten, given the width": dots}
 
 
 def _draw_thresholds(axes: Axes, phases: PhaseMap) -> _Legend:

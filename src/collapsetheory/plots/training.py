@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from collapsetheory._core.figures import COLOURS, new_figure
-from collapsetheory.solvers import Runs, Summary, gram_matrices
+from collapsetheory.solvers import Runs, RunsSummary, gram_matrices
 
 __all__ = ["draw", "endings"]
 
@@ -39,7 +39,7 @@ def draw(runs: Runs) -> Figure:
     return figure
 
 
-def endings(summary: Summary, reference: str = "best known") -> Figure:
+def endings(summary: RunsSummary, reference: str = "best known") -> Figure:
     """Draw a histogram of how far above a reference the runs of `Runs.summary` ended.
 
     Examples:

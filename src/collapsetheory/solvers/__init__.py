@@ -5,16 +5,16 @@ from collapsetheory._core.errors import require
 require("torch", "torch")
 require("numba", "torch")
 
-from collapsetheory.solvers._atlas_builder import search_cell  # noqa: E402
 from collapsetheory.solvers._local_minimum import LocalTest, local_minimum  # noqa: E402
 from collapsetheory.solvers.descent import train  # noqa: E402
-from collapsetheory.solvers.discovery import AtlasFile, search  # noqa: E402
+from collapsetheory.solvers.discovery import AtlasFile, search, search_cell  # noqa: E402
 from collapsetheory.solvers.results import (  # noqa: E402
     Comparison,
     History,
     Runs,
+    RunsSummary,
+    Share,
     Status,
-    Summary,
     compare,
     gram_matrices,
 )
@@ -25,8 +25,9 @@ __all__ = [
     "History",
     "LocalTest",
     "Runs",
+    "RunsSummary",
+    "Share",
     "Status",
-    "Summary",
     "compare",
     "gram_matrices",
     "local_minimum",

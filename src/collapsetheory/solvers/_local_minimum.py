@@ -89,9 +89,10 @@ def local_minimum(
 
     points = BallSearch(p, centre, radii.repeat(starts), steps, rng).lowest_points(where)
     at_centre = p.objective(centre)
-    decreases, direction = [], None
+    decreases = []
+    direction: list[FloatArray] | None = None
     for ball in range(len(radii)):
-        moves = [
+        moves: list[list[FloatArray]] = [
             [found - given for found, given in zip(point, centre, strict=True)]
             for point in points[ball * starts : (ball + 1) * starts]
         ]

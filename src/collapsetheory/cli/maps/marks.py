@@ -31,7 +31,7 @@ class Mark(StrEnum):
 
 # DNC is never said to win: a solution that nobody knows yet may beat it.
 _LEGEND = {
-    Mark.SRG_PROVED: "SRG beats DNC at every decay (proved)",
+    Mark.SRG_PROVED: "SRG beats DNC wherever DNC is not zero (proved)",
     Mark.SRG_HERE: "SRG beats DNC at this decay",
     Mark.BEST_KNOWN: "SRG does not beat DNC, but the best known solution does",
     Mark.DNC_UNBEATEN: "no known solution beats DNC",

@@ -1,6 +1,6 @@
 """Users' arrays, tensors and labels in; validated matrices out. Samples are rows."""
 
-from collapsetheory._core.ranks import Spatial
+from collapsetheory._core.spatial import Spatial
 from collapsetheory.measure._input.features import (
     FeatureMatrix,
     LayerFeatures,

@@ -7,7 +7,6 @@ from numpy.typing import ArrayLike
 
 from collapsetheory._core.arrays import BoolArray, FloatArray
 from collapsetheory._core.errors import InputError
-from collapsetheory._core.ranks import as_rows
 from collapsetheory._core.rounding import (
     Precision,
     as_floats,
@@ -15,6 +14,7 @@ from collapsetheory._core.rounding import (
     precision_in,
     precision_of,
 )
+from collapsetheory._core.spatial import as_rows
 from collapsetheory.measure._input.layout import Layout
 
 # Float32 if the features came so, and otherwise float64. Measures widen a block at a time.

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from collapsetheory._core.checks import choice
 from collapsetheory._core.errors import InputError
-from collapsetheory._core.ranks import (
+from collapsetheory._core.spatial import (
     CHANNEL_AXES,
     SPATIAL_CHOICES,
     Spatial,

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from collapsetheory._core.devices import has_float64
-from collapsetheory._core.ranks import Spatial, as_rows
+from collapsetheory._core.spatial import Spatial, as_rows
 
 Mask = Annotated[Tensor, "sample", "position"]  # true where a position is not padding
 

@@ -95,8 +95,8 @@ def _has_lost_classes(p: DUFM, now: Evaluation[Array], rows: IntArray) -> Verdic
     if p.bias:  # which can predict one class that sits at the origin
         is_gone &= has_no_margin
 
-    if p.loss == "squared":
-        confused = rank_of(np.linalg.svd(outputs, compute_uv=False)) < p.K
-    else:
+    if p.loss_function.ignores_common_shift:  # such a loss needs no full rank, only margins
         confused = has_no_margin.any(axis=1)
+    else:
+        confused = rank_of(np.linalg.svd(outputs, compute_uv=False)) < p.K
     return np.asarray(is_gone.any(axis=1) | (is_balanced(p, now)[rows] & confused))

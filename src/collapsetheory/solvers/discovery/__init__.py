@@ -20,6 +20,6 @@ a change to that order changes every seed's result.
 
 from collapsetheory.solvers.discovery._atlas_file import AtlasFile
 from collapsetheory.solvers.discovery._relax import relax
-from collapsetheory.solvers.discovery._search import search, search_from_networks
+from collapsetheory.solvers.discovery._search import search, search_cell
 
-__all__ = ["AtlasFile", "relax", "search", "search_from_networks"]
+__all__ = ["AtlasFile", "relax", "search", "search_cell"]

@@ -84,15 +84,36 @@ def search(
     return construct(p, "the search", *candidates)
 
 
-def search_from_networks(
+def search_cell(
     L: int,
     K: int,
     starts: Sequence[Sequence[ArrayLike]],
     seed: int,
     rounds: int,
-    device: DeviceChoice,
+    device: DeviceChoice = None,
 ) -> list[Factors]:
-    """Do the work of `collapsetheory.solvers.search_cell`, which describes the arguments."""
+    """Search for a network of low cost index with L layers and K classes, as a job of a sweep.
+
+    It is `search` with arguments that JSON can hold and a result that a sweep can save.
+    `AtlasFile.job` gives its first three arguments, and `AtlasFile.offer` takes its result.
+
+    Args:
+        L: Layers, at least 2.
+        K: Classes.
+        starts: Networks ``[M1, W1, ..., W_{L-1}]`` to start from, beside the closed-form families.
+            They may have other L and K.
+        seed: It fixes the result on one device.
+        rounds: Rounds of changed copies, after the descents from the starts.
+        device: The default is a GPU if there is one. It must have float64.
+
+    Returns:
+        A list with the best network found. It is empty if every network lost a class.
+
+    Examples:
+        >>> (network,) = search_cell(L=3, K=2, starts=[], seed=0, rounds=0, device="cpu")
+        >>> len(network), network[0].shape[1]
+        (3, 2)
+    """
     p = DUFM(L, K)
     plan = _planned(p, seed, DEFAULT_BATCH, device)
     rounds = whole("rounds", rounds, least=0)

@@ -123,12 +123,12 @@ class CpuMachine(Machine[FloatArray]):
     def _start(self, matrix: Matrix | None) -> int:
         return 0 if matrix is None else self._starts[matrix.block] + matrix.offset
 
-    def _encoded(self, instruction: Instruction) -> kernels.Row:
+    def _encoded(self, instruction: Instruction) -> kernels.Encoded:
         """Return an instruction as a row of the kernels' table."""
         x, y = instruction.x, instruction.y or instruction.x
         shaped = x if instruction.operation == Operation.DOT else instruction.out
         depth = x.rows if x.transposed else x.columns
-        return kernels.Row(
+        return kernels.Encoded(
             operation=instruction.operation,
             out=self._start(instruction.out),
             x=self._start(x),

@@ -34,13 +34,13 @@ class RunSize(NamedTuple):
     memory: float
 
 
-class Job(Protocol):
+class GroupJob(Protocol):
     """Takes a group of runs to their end. It should return soon once `stop` is set."""
 
     def __call__(self, group: IntArray, backend: Backend[Array], stop: threading.Event) -> None: ...
 
 
-def in_groups(job: Job, runs: IntArray, size: RunSize, device: torch.device) -> None:
+def in_groups(job: GroupJob, runs: IntArray, size: RunSize, device: torch.device) -> None:
     """Call `job` on groups of the runs, until all are done.
 
     On a CPU each core takes one group after another, so that no thread waits for another. There are
@@ -75,7 +75,7 @@ def _usable_bytes(device: torch.device) -> float:
     return _SHARE_OF_FREE_MEMORY * free
 
 
-def _on_gpu(job: Job, group: IntArray, gpu: Gpu, stop: threading.Event) -> None:
+def _on_gpu(job: GroupJob, group: IntArray, gpu: Gpu, stop: threading.Event) -> None:
     """Run a group, in halves if the memory that was free has been taken meanwhile."""
     try:
         with torch.inference_mode():

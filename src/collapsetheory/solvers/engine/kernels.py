@@ -1,6 +1,6 @@
 """A program's operations for one run, compiled for the CPU by numba.
 
-An instruction arrives as a `Row` of a table. `memory` points to the run's matrices.
+An instruction arrives as an `Encoded` row of a table. `memory` points to the run's matrices.
 """
 
 import hashlib
@@ -36,7 +36,7 @@ from collapsetheory.solvers.engine.vectors import (
 )
 
 
-class Row(NamedTuple):
+class Encoded(NamedTuple):
     """An instruction as whole numbers. Each matrix or scalar is given by where it starts."""
 
     operation: int
@@ -57,7 +57,7 @@ class Row(NamedTuple):
     y_is_scalar: int
 
 
-ROW_DTYPE = np.dtype([(name, np.int64) for name in Row._fields])
+ROW_DTYPE = np.dtype([(name, np.int64) for name in Encoded._fields])
 Table: TypeAlias = NDArray[np.void]  # of that dtype
 _Repeat: TypeAlias = Callable[[FloatArray, Table, int, FloatArray, int, int], None]
 
@@ -79,7 +79,7 @@ def _compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Resu
 
 
 @_compiled
-def _product(memory: Pointer, row: Row, scratch: Pointer, part: int, parts: int) -> None:
+def _product(memory: Pointer, row: Encoded, scratch: Pointer, part: int, parts: int) -> None:
     """Compute every `parts`-th panel of a product's columns, beginning with panel `part`."""
     panel_width = TILE_VECTORS * lanes_of(memory)
     can_resume = row.operation == Operation.PRODUCT or row.operation == Operation.PRODUCT_PLUS
@@ -94,7 +94,7 @@ def _product(memory: Pointer, row: Row, scratch: Pointer, part: int, parts: int)
 @_compiled
 def _multiply_panel(
     memory: Pointer,
-    row: Row,
+    row: Encoded,
     scratch: Pointer,
     first_column: int,
     width: int,
@@ -128,7 +128,7 @@ def _multiply_panel(
 @_compiled
 def _panel_of_y(
     memory: Pointer,
-    row: Row,
+    row: Encoded,
     scratch: Pointer,
     first_column: int,
     width: int,
@@ -155,7 +155,7 @@ def _panel_of_y(
 
 
 @_compiled
-def _combine(memory: Pointer, row: Row) -> None:
+def _combine(memory: Pointer, row: Encoded) -> None:
     out, x, y = moved(memory, row.out), moved(memory, row.x), moved(memory, row.y)
     a, b = spread(memory[row.a]), spread(memory[row.b])
     for i in range(0, row.rows * row.stride, lanes_of(memory)):
@@ -163,7 +163,7 @@ def _combine(memory: Pointer, row: Row) -> None:
 
 
 @_compiled
-def _entrywise(memory: Pointer, row: Row) -> None:
+def _entrywise(memory: Pointer, row: Encoded) -> None:
     out, x, y = moved(memory, row.out), moved(memory, row.x), moved(memory, row.y)
     operation, y_is_scalar, scalar = row.operation, row.y_is_scalar, spread(y[0])
     for i in range(0, row.rows * row.stride, lanes_of(memory)):
@@ -182,7 +182,7 @@ def _entrywise(memory: Pointer, row: Row) -> None:
 
 
 @_compiled
-def _dot(memory: Pointer, row: Row) -> None:
+def _dot(memory: Pointer, row: Encoded) -> None:
     x, y, lanes = moved(memory, row.x), moved(memory, row.y), lanes_of(memory)
     total = load(x, 0) * load(y, 0)
     for i in range(lanes, row.rows * row.stride, lanes):
@@ -191,7 +191,7 @@ def _dot(memory: Pointer, row: Row) -> None:
 
 
 @_compiled
-def _softmax(memory: Pointer, row: Row) -> None:
+def _softmax(memory: Pointer, row: Encoded) -> None:
     for start in range(0, row.rows * row.stride, row.stride):
         out, x = moved(memory, row.out + start), moved(memory, row.x + start)
         largest = x[0]
@@ -208,7 +208,7 @@ def _softmax(memory: Pointer, row: Row) -> None:
 
 
 @_compiled
-def _invert(memory: Pointer, row: Row) -> None:
+def _invert(memory: Pointer, row: Encoded) -> None:
     """Gauss-Jordan elimination in place. A positive definite matrix needs no pivoting."""
     lanes = lanes_of(memory)
     for k in range(row.rows):
@@ -227,7 +227,7 @@ def _invert(memory: Pointer, row: Row) -> None:
 
 
 @_compiled
-def _execute(memory: Pointer, row: Row, scratch: Pointer, part: int, parts: int) -> None:
+def _execute(memory: Pointer, row: Encoded, scratch: Pointer, part: int, parts: int) -> None:
     if row.depth > 0:
         _product(memory, row, scratch, part, parts)
     elif row.operation == Operation.COMBINE:

@@ -74,10 +74,7 @@ def evaluate(networks: LoadedNetworks[Array], bundle: Bundle) -> Evaluation[Arra
     outputs = H + weights[-1] if p.bias else H
     means.append(averaging @ outputs)
 
-    if p.loss == "squared":
-        fits = ((outputs - targets) ** 2).sum(2) / 2
-    else:
-        fits = machine.log_sum_exp(outputs - (outputs * targets).sum(2)[:, :, None])
+    fits = p.loss_function.fits(outputs, targets, machine.log_sum_exp)
     measured = (columns.counts(networks.layouts) > p.K) | (p.N == p.K)
     return Evaluation(
         fit=machine.download((fits * copies).sum(1) / p.N),

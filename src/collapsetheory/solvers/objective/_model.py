@@ -79,13 +79,10 @@ class Model:
         chain = Chain(program, factors, self.shape.relus)
         chain.forward()
 
-        # Under both losses, the gradient in the outputs is the prediction less the target.
-        delta = chain.output
+        delta = chain.output  # the outputs, until the loss turns them into its gradient
         if p.bias:
             program.product_plus(delta, self.ones, self.parameters.parts[-1], program.one, delta)
-        if p.loss == "cross-entropy":
-            program.softmax(delta, delta)
-        program.combine(delta, program.one, delta, program.scalar(-1), self.targets)
+        p.loss_function.write_gradient(program, delta, self.targets)
         program.multiply(
             delta, delta, self.shares if self.shape.weighted else program.scalar(1 / p.N)
         )

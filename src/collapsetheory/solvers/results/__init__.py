@@ -5,15 +5,16 @@ from collapsetheory.solvers.results._history import History
 from collapsetheory.solvers.results._plan import Plan
 from collapsetheory.solvers.results._runs import Runs, copy_back, copy_of
 from collapsetheory.solvers.results._status import Status
-from collapsetheory.solvers.results._summary import Summary
+from collapsetheory.solvers.results._summary import RunsSummary, Share
 
 __all__ = [
     "Comparison",
     "History",
     "Plan",
     "Runs",
+    "RunsSummary",
+    "Share",
     "Status",
-    "Summary",
     "compare",
     "copy_back",
     "copy_of",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Annotated, NamedTuple, TypeAlias
+from typing import Annotated, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,7 +18,6 @@ from collapsetheory.theory import DUFM, SchattenBound, lower_bound, schatten_bou
 Gram: TypeAlias = Annotated[FloatArray, "class", "class"]
 
 MATCH = 0.02  # the Gram distance under which two geometries count as the same
-GEOMETRIES = ("DNC", "SRG", "best known")
 
 
 @dataclass(frozen=True)
@@ -29,8 +28,8 @@ class Comparison:
         loss: The network's objective.
         references: The losses of "DNC", "SRG", "best known", "optimum" and "lower bound".
         schatten: The Schatten bound, its hypothesis and its slack.
-        gram_distances: For "DNC", "SRG" and "best known", the distance in each layer between the
-            class means' Gram matrices at norm 1, under the one relabelling that suits layer 2 best.
+        gram_distances: For "DNC" and "SRG", the distance in each layer between the class means'
+            Gram matrices at norm 1, under the one relabelling that suits layer 2 best.
     """
 
     loss: float
@@ -44,22 +43,13 @@ class Comparison:
         return {name: self.loss - value for name, value in self.references.items()}
 
     @property
-    def matches(self) -> tuple[str, ...]:
-        """The solutions whose Gram matrices are within 0.02 of the network's.
+    def geometry(self) -> str | None:
+        """The name, DNC or SRG, if the Gram matrices are within 0.02 of that solution's.
 
         Layer 1 counts only if it is the last. Otherwise it is not unique: networks of equal loss
         can differ there by what the first ReLU cuts.
         """
-        return tuple(
-            name
-            for name, distances in self.gram_distances.items()
-            if np.max(distances[1:] or distances) < MATCH
-        )
-
-    @property
-    def geometry(self) -> str | None:
-        """The name, DNC or SRG, if that is among the `matches`."""
-        return next((name for name in self.matches if name != "best known"), None)
+        return next((name for name, found in self.gram_distances.items() if _match(found)), None)
 
 
 def compare(p: DUFM, weights: Sequence[ArrayLike]) -> Comparison:
@@ -75,11 +65,17 @@ def compare(p: DUFM, weights: Sequence[ArrayLike]) -> Comparison:
         >>> compare(p, ct.srg(p).weights()).geometry
         'SRG'
     """
-    theory, grams = _theory_of(p), gram_matrices(p, weights)
-    distances = {name: _distances(grams, known) for name, known in theory.grams.items()}
-    return Comparison(
-        p.objective(weights), dict(theory.losses), schatten_bound(p, weights), distances
-    )
+    losses = {name: solution.loss for name, solution in _references(p).items()}
+    with suppress(InputError):
+        losses["lower bound"] = lower_bound(p)
+    distances = _gram_distances(p, weights, ("DNC", "SRG"))
+    return Comparison(p.objective(weights), losses, schatten_bound(p, weights), distances)
+
+
+def geometries(p: DUFM, weights: Sequence[ArrayLike], found: Comparison) -> dict[str, bool]:
+    """Return whether a network has the Gram matrices of DNC, SRG and the best known solution."""
+    distances = found.gram_distances | _gram_distances(p, weights, ("best known",))
+    return {name: _match(by_layer) for name, by_layer in distances.items()}
 
 
 def gram_matrices(p: DUFM, weights: Sequence[ArrayLike]) -> list[Gram]:
@@ -93,23 +89,22 @@ def gram_matrices(p: DUFM, weights: Sequence[ArrayLike]) -> list[Gram]:
     return [M.T @ M for M in means]
 
 
-class _Theory(NamedTuple):
-    losses: dict[str, float]
-    grams: dict[str, list[Gram]]
+_references = lru_cache(maxsize=1)(references)  # the runs of a batch mostly share their problem
 
 
-@lru_cache(maxsize=1)  # the runs of a batch mostly share their problem
-def _theory_of(p: DUFM) -> _Theory:
-    solutions = references(p)
-    losses = {name: solution.loss for name, solution in solutions.items()}
-    with suppress(InputError):
-        losses["lower bound"] = lower_bound(p)
-    grams = {}
-    for name in GEOMETRIES:
-        if name in solutions and not solutions[name].is_zero:
-            with suppress(InputError):  # its weights may be too large to build
-                grams[name] = gram_matrices(p, solutions[name].weights())
-    return _Theory(losses, grams)
+def _gram_distances(
+    p: DUFM, weights: Sequence[ArrayLike], names: Sequence[str]
+) -> dict[str, tuple[float, ...]]:
+    grams, solutions = gram_matrices(p, weights), _references(p)
+    return {
+        name: _distances(grams, gram_matrices(p, solutions[name].weights()))
+        for name in names
+        if name in solutions and not solutions[name].is_zero
+    }
+
+
+def _match(distances: tuple[float, ...]) -> bool:
+    return bool(np.max(distances[1:] or distances) < MATCH)
 
 
 def _distances(grams: Sequence[Gram], known: Sequence[Gram]) -> tuple[float, ...]:

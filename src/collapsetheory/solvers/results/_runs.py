@@ -12,12 +12,12 @@ from collapsetheory._core.checks import whole
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.files import StrPath
 from collapsetheory.solvers.engine import Stack
-from collapsetheory.solvers.results._comparison import Comparison, compare
+from collapsetheory.solvers.results._comparison import Comparison, compare, geometries
 from collapsetheory.solvers.results._format import RUNS_FORMAT
 from collapsetheory.solvers.results._history import History
 from collapsetheory.solvers.results._plan import Plan
 from collapsetheory.solvers.results._status import Status
-from collapsetheory.solvers.results._summary import Summary, summarise
+from collapsetheory.solvers.results._summary import RunsSummary, summarise
 from collapsetheory.theory import DUFM
 
 
@@ -103,11 +103,14 @@ class Runs:
         """Hold a run against the theory."""
         return compare(self.problem(run), self.weights(run))
 
-    def summary(self) -> Summary:
+    def summary(self) -> RunsSummary:
         """Return where the runs ended: shares with intervals, ranks and gaps. It prints as text."""
         ended = ~np.isin(self.status, (Status.DIVERGED, Status.UNFINISHED))
-        comparisons = [self.compare(run) for run in np.flatnonzero(ended).tolist()]
-        return summarise(self.status, self.ranks[ended], comparisons)
+        comparisons, matches = [], []
+        for run in np.flatnonzero(ended).tolist():
+            comparisons.append(self.compare(run))
+            matches.append(geometries(self.problem(run), self.weights(run), comparisons[-1]))
+        return summarise(self.status, self.ranks[ended], comparisons, matches)
 
     def save(self, path: StrPath) -> None:
         """Write a versioned, pickle-free .npz file, atomically."""

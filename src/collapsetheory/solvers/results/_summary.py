@@ -9,7 +9,7 @@ import numpy as np
 from tabulate import tabulate
 
 from collapsetheory._core.arrays import FloatArray, IntArray, TextArray
-from collapsetheory.solvers.results._comparison import GEOMETRIES, Comparison
+from collapsetheory.solvers.results._comparison import Comparison
 
 _MOST_RANK_ROWS = 8
 _HISTOGRAM_BINS = 10
@@ -38,7 +38,7 @@ class Share(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Summary:
+class RunsSummary:
     """Where a batch of runs ended. Shares are of all its runs, and it prints as tables.
 
     Attributes:
@@ -89,23 +89,22 @@ def summarise(
     status: Annotated[TextArray, "run"],
     ranks: Annotated[IntArray, "run", "layer"],
     comparisons: Sequence[Comparison],
-) -> Summary:
-    """Count the runs' endings. `ranks` and `comparisons` are of the runs that have weights."""
+    matches: Sequence[dict[str, bool]],
+) -> RunsSummary:
+    """Count the runs' endings. All but `status` are of the runs that have weights."""
     total = len(status)
     endings = Counter(status.tolist())
     rank_lists = Counter(tuple(row) for row in ranks.tolist())
-    geometries = {
-        name: Share(sum(name in found.matches for found in comparisons), total)
-        for name in GEOMETRIES
-        if any(name in found.gram_distances for found in comparisons)
-    }
+    matching: Counter[str] = Counter()
+    for found_geometries in matches:
+        matching.update({name: int(is_match) for name, is_match in found_geometries.items()})
     gaps: dict[str, list[float]] = {}
     for found in comparisons:
         for name, loss in found.references.items():
             gaps.setdefault(name, []).append(found.loss / loss - 1)
-    return Summary(
+    return RunsSummary(
         status={name: Share(runs, total) for name, runs in endings.most_common()},
-        geometries=geometries,
+        geometries={name: Share(runs, total) for name, runs in matching.items()},
         ranks={row: Share(runs, total) for row, runs in rank_lists.most_common()},
         gaps={name: np.array(values) for name, values in gaps.items()},
     )

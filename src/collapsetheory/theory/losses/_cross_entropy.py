@@ -6,17 +6,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from collapsetheory._core.arrays import FloatArray, IntArray
+from collapsetheory._core.arrays import FloatArray
 from collapsetheory._core.errors import InputError
 from collapsetheory.theory._citations import derived_from
 from collapsetheory.theory.arithmetic import FLOAT, Arithmetic, Digits, Number, floats
 from collapsetheory.theory.blocks import Block, BlockMeasure, BlockTable, Cell, Grid, PerCell
 from collapsetheory.theory.losses._loss import (
     Classifier,
+    Instructions,
     Loss,
-    Outputs,
     PerFormAndBlock,
     Scaling,
+    Scores,
+    Slot,
     least_total,
 )
 from collapsetheory.theory.reduction import Form, ScaleFit, SoftmaxFit, Term, inverse_trace
@@ -43,9 +45,16 @@ class CrossEntropyLoss(Loss):
     shares_one_scale = True
     needs_mass = True
 
-    def sample_fits(self, outputs: Outputs, labels: IntArray) -> FloatArray:
-        own = outputs[labels, np.arange(len(labels))]
-        return floats(np.logaddexp.reduce(outputs - own, axis=0))
+    def fits(
+        self, outputs: Scores, targets: Scores, log_sum_exp: Callable[[Scores], Scores]
+    ) -> Scores:
+        own = (outputs * targets).sum(-1)
+        return log_sum_exp(outputs - own[..., None])
+
+    def write_gradient(self, program: Instructions[Slot], outputs: Slot, targets: Slot) -> None:
+        """softmax(f) − y."""
+        program.softmax(outputs, outputs)
+        program.combine(outputs, program.one, outputs, program.scalar(-1), targets)
 
     def scale_fit(self, K: Number) -> ScaleFit:
         return SoftmaxFit(near=K - 1)

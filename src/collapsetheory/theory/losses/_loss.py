@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from collapsetheory.theory.reduction import ScaleFit
 
 if TYPE_CHECKING:
     from sympy import Expr
+    from torch import Tensor
 
     from collapsetheory.theory.formulas import Formulas, Summand
 
@@ -22,6 +23,18 @@ Classifier: TypeAlias = Annotated[FloatArray, "class", "neuron"]
 Outputs: TypeAlias = Annotated[FloatArray, "class", "sample"]
 # A measure of each block of each form of a construction, with NaN where there is no such block.
 PerFormAndBlock: TypeAlias = Annotated[FloatArray, "form", "block", "cell"]
+Scores = TypeVar("Scores", FloatArray, "Tensor")
+Slot = TypeVar("Slot")  # a matrix of a training program
+
+
+class Instructions(Protocol[Slot]):
+    """What a loss needs of the solvers' `Program`, which documents these and has more."""
+
+    one: Slot
+
+    def scalar(self, value: float) -> Slot: ...
+    def combine(self, out: Slot, a: Slot, x: Slot, b: Slot, y: Slot) -> None: ...
+    def softmax(self, out: Slot, x: Slot) -> None: ...
 
 
 class Scaling(NamedTuple):
@@ -46,8 +59,8 @@ class Loss(ABC):
         least_classes: The fewest classes for which it makes sense.
         ignores_common_shift: Whether adding one number to all of a sample's outputs changes
             nothing. The best outputs are then centred, and without ReLUs DNC is a simplex.
-        shares_one_scale: Whether all blocks share one scale. No class can then be lost, and the
-            least cost index wins at every decay.
+        shares_one_scale: Whether all blocks share one scale. No class can then be lost, and among
+            blocks with this loss's classifier the least cost index wins at every decay.
         needs_mass: Whether it reads `Block.mass`.
     """
 
@@ -60,10 +73,25 @@ class Loss(ABC):
     # Every network
 
     @abstractmethod
+    def fits(
+        self, outputs: Scores, targets: Scores, log_sum_exp: Callable[[Scores], Scores]
+    ) -> Scores:
+        """Return the loss of each sample, for classes on the last axis and one-hot targets.
+
+        The arrays are numpy's or torch's, so use what both have. `log_sum_exp` is over that axis.
+        """
+
+    @abstractmethod
+    def write_gradient(self, program: Instructions[Slot], outputs: Slot, targets: Slot) -> None:
+        """Write the steps of training that replace each sample's outputs by the fit's gradient."""
+
     def sample_fits(
         self, outputs: Outputs, labels: Annotated[IntArray, "sample"]
     ) -> Annotated[FloatArray, "sample"]:
-        """Return the loss of each sample."""
+        """Return `fits` for samples in columns, as the papers have them."""
+        targets = np.zeros_like(outputs)
+        targets[labels, np.arange(len(labels))] = 1
+        return self.fits(outputs.T, targets.T, lambda scores: np.logaddexp.reduce(scores, axis=-1))
 
     @abstractmethod
     def scale_fit(self, K: Number) -> ScaleFit:

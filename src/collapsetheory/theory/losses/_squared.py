@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from collapsetheory._core.arrays import FloatArray, IntArray
+from collapsetheory._core.arrays import FloatArray
 from collapsetheory.theory.arithmetic import FLOAT, Arithmetic, Digits, Number, floats
 from collapsetheory.theory.blocks import (
     SIGNIFICANT,
@@ -17,7 +17,15 @@ from collapsetheory.theory.blocks import (
     Grid,
     PerCell,
 )
-from collapsetheory.theory.losses._loss import Classifier, Loss, Outputs, PerFormAndBlock, Scaling
+from collapsetheory.theory.losses._loss import (
+    Classifier,
+    Instructions,
+    Loss,
+    PerFormAndBlock,
+    Scaling,
+    Scores,
+    Slot,
+)
 from collapsetheory.theory.reduction import Minimum, ScaleFit, SquaredFit, inverse_trace, ridge
 
 if TYPE_CHECKING:
@@ -42,10 +50,16 @@ class SquaredLoss(Loss):
     shares_one_scale = False
     needs_mass = False
 
-    def sample_fits(self, outputs: Outputs, labels: IntArray) -> FloatArray:
-        errors = outputs.copy()
-        errors[labels, np.arange(len(labels))] -= 1
-        return floats((errors**2).sum(axis=0) / 2)
+    def fits(
+        self, outputs: Scores, targets: Scores, log_sum_exp: Callable[[Scores], Scores]
+    ) -> Scores:
+        errors = outputs - targets
+        fits: Scores = (errors**2).sum(-1) / 2
+        return fits
+
+    def write_gradient(self, program: Instructions[Slot], outputs: Slot, targets: Slot) -> None:
+        """f − y."""
+        program.combine(outputs, program.one, outputs, program.scalar(-1), targets)
 
     def scale_fit(self, K: Number) -> ScaleFit:
         return SquaredFit()
