@@ -10,7 +10,7 @@ from paper_checks.shared.kept_runs import checkpoint
 RUNS = 1000
 CLAIM = "Descent from a random start mostly ends at a minimum that is below DNC."
 PREDICTION = (
-    f"Of {RUNS:,} runs at the automatic rate, more than half converge to a loss at least 0.1% below "
+    f"Of {RUNS:,} runs at the automatic rate, more than half converge to a loss over 0.1% below "
     "DNC's, by the lower end of a 95% interval. None ends more than 0.1% below the best known."
 )
 
