@@ -21,7 +21,7 @@ FIGURE_2 = ct.DUFM(L=4, K=10, n=50, weight_decay=0.004)
 LARGE = ct.DUFM(L=4, K=100, n=10, weight_decay=0.0004)
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 SEED, LR = 0, 0.5  # one of these ten runs never collapses
-SECONDS_A_TIMING = 0.4  # of ours; the steps are chosen to fill it
+SECONDS_A_TIMING = 0.3  # of ours; the steps are chosen to fill it
 SIZES = [  # problem, width, numbers of runs
     (ct.DUFM(2, 3, 2, 0.004), 8, (1, 10, 300)),
     (ct.DUFM(4, 10, 1, 0.004), 30, (1, 10, 300)),
@@ -39,6 +39,7 @@ GPU_SIZES = [
     (FIGURE_2, 30, (10, 1000)),
     (LARGE, 256, (4, 100)),
 ]
+LEAST_TIME_OVER_SETUP = 8  # so that the starts and the two records are a small part of it
 SMALL_RATE = 0.02  # at which no run of any size diverges, and so stops early
 
 
@@ -132,11 +133,13 @@ def steps():
             count = 20
             while (trial := seconds(plain_steps(p, width, runs, count), 1)) < SECONDS_A_TIMING:
                 count *= 2
-            if trial < 4 * seconds(plain_steps(p, width, runs, 0), 1):  # mostly the starts
-                count *= 8
+            setup = seconds(plain_steps(p, width, runs, 0), 1)
+            while trial < LEAST_TIME_OVER_SETUP * setup:
+                count *= 2
+                trial = seconds(plain_steps(p, width, runs, count), 1)
             mine = seconds(plain_steps(p, width, runs, count), 2)
             stacks = starts(p, width, runs)
-            scan = seconds(jax_scan(p, stacks, count, SMALL_RATE), 2)
+            scan = seconds(jax_scan(p, stacks, count // 4, SMALL_RATE), 2) * 4
             loop = seconds(autograd(p, stacks, 20), 2) / 20 * count * runs
             size = f"L={p.L} K={p.K} n={p.n} width {width}"
             rows.append((size, runs, count, 1e6 * mine / count / runs, loop / mine, scan / mine))
@@ -169,11 +172,12 @@ def memory():
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (agreement, figure2, steps, busy, memory)}
+    PARTS = {part.__name__: part for part in (memory, agreement, figure2, steps, busy)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=PARTS)
     chosen = parser.parse_args().part
     print(f"device: {DEVICE}, {torch.get_num_threads()} threads\n")
-    ours(FIGURE_2, 30, 1, 300, lr=None)()  # compiles, or loads the cache
     for part in [PARTS[chosen]] if chosen else PARTS.values():
+        if part is not memory:  # which comes first, while this process is smaller than its children
+            ours(FIGURE_2, 30, 1, 300, lr=None)()  # compiles, or loads the cache
         part()

@@ -20,7 +20,7 @@ _COMMON_RANKS = 3
 
 def thousand_runs(p: ct.DUFM) -> "ct.Runs":
     """Train with every default."""
-    return ct.train(p, runs=RUNS, seed=SEED, checkpoint=checkpoint(f"endings-{p.L}-{p.K}"))
+    return ct.train(p, runs=RUNS, lr=None, seed=SEED, checkpoint=checkpoint(f"endings-{p.L}-{p.K}"))
 
 
 def where_runs_end(p: ct.DUFM) -> Outcome:
