@@ -21,6 +21,7 @@ from collapsetheory.solvers.engine.machine import Array, Backend
 # A CPU's group shares the Python that runs between its steps. That is negligible once one step of
 # the whole group has this many multiplications, and smaller groups keep the cores evenly busy.
 _GROUP_WORK = 2e7
+_GROUPS_A_THREAD = 8  # which is enough for that
 _GROUP_BYTES = 2**26
 # Other processes size themselves from the same free memory of a GPU.
 _SHARE_OF_FREE_MEMORY = 0.4
@@ -64,7 +65,8 @@ def in_groups(job: GroupJob, runs: IntArray, size: RunSize, device: torch.device
 
 
 def _group_count(runs: int, size: RunSize, threads: int) -> int:
-    needed = runs * max(size.work / _GROUP_WORK, size.memory / _GROUP_BYTES)
+    for_balance = min(runs * size.work / _GROUP_WORK, _GROUPS_A_THREAD * threads)
+    needed = max(for_balance, runs * size.memory / _GROUP_BYTES)
     return min(threads * math.ceil(needed / threads), runs)
 
 
