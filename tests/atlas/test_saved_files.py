@@ -33,3 +33,10 @@ def test_a_certificate_verifies_with_its_own_claims(name):
     found = ct.verify(SAVED / name)
     assert (found.L, found.K, found.beats_dnc) == (claims["L"], claims["K"], claims["beats_dnc"])
     assert found.cost_index == close(claims["cost_index"], 1e-14)
+
+
+def test_a_witness_beyond_32_bits_is_not_saved_as_another(tmp_path):
+    large = store.witness([np.diag([2**32 + 1, 1]), np.eye(2, dtype=int)])
+    with pytest.raises(ct.InputError, match="largest entry"):
+        store.save(tmp_path / "atlas.npz", {(2, 2): large})
+    assert not list(tmp_path.iterdir())

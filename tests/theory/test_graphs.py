@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from collapsetheory import graphs
+from collapsetheory import InputError, graphs
 
 
 @pytest.mark.parametrize("r", range(4, 10))
@@ -20,3 +20,12 @@ def test_closed_forms_match_the_graphs(name, r):
     A, (v, k, adjacent, apart) = nx.to_numpy_array(graph), parameters
     assert np.array_equal(A @ A, k * np.eye(v) + adjacent * A + apart * (1 - np.eye(v) - A))
     assert np.linalg.eigvalsh(A) == pytest.approx(np.sort(np.repeat(*zip(*spectrum, strict=True))))
+
+
+@pytest.mark.parametrize(
+    ("r", "k", "message"),
+    [(3, 4, "k must be"), (5, 0, "k must be"), (2.5, 2, "r must be"), (100, 50, "entries")],
+)
+def test_an_impossible_incidence_matrix_is_refused(r, k, message):
+    with pytest.raises(InputError, match=message):
+        graphs.incidence(r, k)

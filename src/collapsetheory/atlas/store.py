@@ -12,6 +12,7 @@ from typing import TypeAlias
 import numpy as np
 
 from collapsetheory._core.archive import FileFormat
+from collapsetheory._core.checks import whole
 from collapsetheory._core.files import StrPath
 from collapsetheory.theory.blocks import ExactMatrix, Witness
 
@@ -20,6 +21,7 @@ __all__ = ["CLASSES", "DEPTHS", "PATH", "Stored", "load", "save", "shipped", "wi
 PATH = Path(__file__).with_name("atlas.npz")
 DEPTHS = range(2, 9)
 CLASSES = range(2, 41)
+_MOST_ENTRY = np.iinfo(np.int32).max
 _FORMAT = FileFormat("atlas", 1, compressed=True)
 
 # The witness of each cell (L, K) in which one beats all closed forms and direct sums.
@@ -52,6 +54,7 @@ def save(path: StrPath, cells: Stored) -> None:
     order = sorted(cells)
     pieces = [matrix.ravel() for cell in order for matrix in cells[cell].matrices]
     entries = np.concatenate(pieces) if pieces else np.zeros(0, dtype=int)
+    whole("the largest entry of a witness", int(np.abs(entries).max(initial=0)), 0, _MOST_ENTRY)
     content = {
         "cells": [{"L": L, "K": K, "widths": cells[L, K].widths} for L, K in order],
         "entries": entries.astype(np.int32, casting="same_kind"),

@@ -11,6 +11,7 @@ from collapsetheory._core.errors import InputError
 from collapsetheory.cli.console import note
 
 __all__ = [
+    "OVERWRITE_ADVICE",
     "add_device",
     "add_out",
     "add_overwrite",
@@ -23,6 +24,7 @@ __all__ = [
 ]
 
 MAX_VALUES = 10**6  # in one list of whole numbers
+OVERWRITE_ADVICE = "choose another --out, or pass --overwrite to replace it"
 
 # A value given to --set. Only the class whose setting it is knows its type, and checks it.
 SettingValue: TypeAlias = Any

@@ -11,6 +11,7 @@ from collapsetheory._core.errors import InputError
 from collapsetheory._core.figures import COLOURS, new_figure
 from collapsetheory.atlas import CLASSES, DEPTHS, entry
 from collapsetheory.theory import Construction, Solution
+from collapsetheory.theory.blocks import Witness
 
 __all__ = ["geometries", "table"]
 
@@ -23,6 +24,10 @@ def table() -> Figure:
 
     There is a row for each K in `atlas.CLASSES` and a column for each L in `atlas.DEPTHS`. DNC has
     κ/K = 1, so every darker cell beats it.
+
+    Examples:
+        >>> table().axes[0].texts[0].get_text()  # L = 2 and K = 2, where DNC is optimal
+        '1.0000* (2, 2)'
     """
     entries = [[entry(L, K) for L in DEPTHS] for K in CLASSES]
     ratios = np.array([[best.cost_index / best.problem.K for best in row] for row in entries])
@@ -78,7 +83,7 @@ def geometries(solutions: Sequence[Solution]) -> Figure:
 
 
 def _cell_text(best: Construction, ratio: float) -> str:
-    found_by_search = any(block.family == "witness" for block in best.blocks)
+    found_by_search = any(isinstance(block, Witness) for block in best.blocks)
     star = "" if found_by_search else "*"
     return f"{ratio:.4f}{star} ({best.ranks[0]}, {best.width})"
 

@@ -4,6 +4,7 @@ The closed forms take an integer r, a numpy array or a sympy symbol. A spectrum 
 (eigenvalue, multiplicity), with the degree first.
 """
 
+import math
 from itertools import combinations
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
@@ -11,12 +12,14 @@ import numpy as np
 
 from collapsetheory._core.arrays import FloatArray
 from collapsetheory._core.checks import whole
+from collapsetheory._core.errors import InputError
 from collapsetheory.theory.arithmetic import Number, one_like
 
 if TYPE_CHECKING:
     import networkx as nx
 
 MAX_R = 100  # for a networkx graph; the Kneser graph then has 12 million edges
+_MOST_ENTRIES = 2 * 10**8  # of an incidence matrix, which is 1.6 GB
 
 
 class Parameters(NamedTuple):
@@ -111,6 +114,14 @@ def incidence(r: int, k: int = 2) -> Annotated[FloatArray, "point", "subset"]:
         >>> incidence(3).astype(int).tolist()
         [[1, 1, 0], [1, 0, 1], [0, 1, 1]]
     """
+    r = whole("r", r, most=_MOST_ENTRIES)
+    k = whole("k", k, most=r)
+    log_entries = math.log(r) + math.lgamma(r + 1) - math.lgamma(k + 1) - math.lgamma(r - k + 1)
+    if log_entries > math.log(_MOST_ENTRIES):  # the count itself can take minutes to compute
+        raise InputError(
+            f"an incidence matrix may have {_MOST_ENTRIES:,} entries, and that of r={r} and k={k} "
+            "has more; take a smaller r or k"
+        )
     subsets = np.array(list(combinations(range(r), k)))
     matrix = np.zeros((r, len(subsets)))
     matrix[subsets.T, np.arange(len(subsets))] = 1

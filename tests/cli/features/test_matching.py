@@ -107,3 +107,17 @@ def test_labels_in_another_order_are_refused(labels, command, refusal):
     np.savez("a", x=X, labels=labels)
     np.savez("b", x=X[::-1], labels=labels[::-1])
     assert "labels differ" in refusal(f"{command} a.npz b.npz")
+
+
+@pytest.mark.parametrize("ids", [NUMBERS, WORDS], ids=["numbers", "words"])
+def test_shuffled_ids_beside_a_file_without_ids_get_a_warning(ids, run):
+    save("shuffled.csv", ["id", *HEADER], ids[SHUFFLE], X[SHUFFLE])
+    save("sorted.csv", ["id", *HEADER], ids, X)
+    np.save("other", Y[SHUFFLE])
+    np.save("labels", LABELS[SHUFFLE])
+    printed = run("compare other.npy shuffled.csv")
+    assert shows_cka(printed, X, Y)
+    assert "ids of shuffled.csv are not in order, and other.npy has none" in printed.err
+    assert "labels.npy has none" in run("measure shuffled.csv --labels labels.npy").err
+    assert "warning" not in run("compare other.npy shuffled.csv --keep-order").err
+    assert "warning" not in run("compare other.npy sorted.csv").err

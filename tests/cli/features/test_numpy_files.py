@@ -56,7 +56,8 @@ def test_a_header_that_is_no_dictionary(header, refusal):
     size = len(header).to_bytes(4, "little")
     Path("x.npy").write_bytes(b"\x93NUMPY\x02\x00" + size + header.encode())
     Path("x.json").write_text(header)
-    assert "cannot read x.npy" in refusal("compare x.npy")
+    message = refusal("compare x.npy")
+    assert "cannot read x.npy" in message and "allow_pickle" not in message
     assert "x.json is refused" in refusal("verify x.json")
 
 

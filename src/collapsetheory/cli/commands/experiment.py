@@ -29,7 +29,6 @@ Value = TypeVar("Value")
 
 _MOST_SEEDS = 10_000
 _SUFFIXES = (".md", ".npz", ".png", ".pdf")
-_ADVICE = "choose another --out, or pass --overwrite to replace it"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -79,9 +78,8 @@ def _experiment_names() -> list[str] | None:
 
 
 def _plan(args: argparse.Namespace) -> "ImageExperimentPlan":
-    from collapsetheory.networks import (
-        preset,
-    )  # first, since it names the extra if torch is missing
+    # `networks` comes first, since it names the extra if torch is missing.
+    from collapsetheory.networks import preset
     from collapsetheory.networks.experiments.running import plan_experiment
 
     # isort: split
@@ -105,11 +103,11 @@ def _check_repeats(plan: "ImageExperimentPlan", result_file: Path) -> None:
     try:
         earlier = load_result(result_file)
     except InputError as error:
-        raise InputError(f"{error}. To train here, {_ADVICE}") from None
+        raise InputError(f"{error}. To train here, {options.OVERWRITE_ADVICE}") from None
     if differences := plan.differences(earlier):
         raise InputError(
             f"{result_file} holds a trained result that differs in {', '.join(differences)}; "
-            f"{_ADVICE}"
+            f"{options.OVERWRITE_ADVICE}"
         )
 
 

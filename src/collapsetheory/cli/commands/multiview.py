@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -14,7 +13,9 @@ from tabulate import tabulate
 
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.files import check_replaceable, reserved, together, write_text
+from collapsetheory.cli.console import note
 from collapsetheory.cli.options import (
+    OVERWRITE_ADVICE,
     add_device,
     add_out,
     add_overwrite,
@@ -73,24 +74,27 @@ def run(args: argparse.Namespace) -> None:
         finally:  # the rates are shown even if the disk is full
             print(as_json if args.json else _table(summary))
     for problem in summary["problems"].values():
-        print(f"outside the regime: {problem}", file=sys.stderr)
+        note(f"outside the regime: {problem}")
     wrote(files)
 
 
 def _refuse_to_replace(folder: Path, setting: Setting, seeds: Sequence[int]) -> None:
     """Raise unless whatever result the folder holds has this very setting and these seeds."""
     wanted = asdict(setting) | {"seeds": list(seeds)}
-    advice = "choose another --out, or pass --overwrite to replace it"
     for file in (folder / _RESULT, folder / _SUMMARY):
         if not file.exists():
             continue
         try:
             held = _what_was_run(file)
         except (ValueError, KeyError, TypeError, RecursionError):
-            raise InputError(f"{file} is damaged, or is not this command's; {advice}") from None
+            raise InputError(
+                f"{file} is damaged, or is not this command's; {OVERWRITE_ADVICE}"
+            ) from None
         other = [name for name, value in wanted.items() if held[name] != value]
         if other:
-            raise InputError(f"{file} holds a result with other {', '.join(other)}; {advice}")
+            raise InputError(
+                f"{file} holds a result with other {', '.join(other)}; {OVERWRITE_ADVICE}"
+            )
 
 
 def _what_was_run(file: Path) -> dict[str, object]:

@@ -5,6 +5,7 @@ when the pairs are wrong: a layer has a CKA near 0 with its own rows in another 
 the rows in order, and any other sign that the orders differ is an error.
 """
 
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import replace
@@ -41,6 +42,7 @@ def in_one_order(files: Sequence[FeatureFile], reading: Reading) -> list[Feature
     for first, second in pairwise(with_clues):
         if first.ids is None or second.ids is None:
             _refuse_other_order(first, second)
+    _warn_of_unknown_order(ordered)
     return ordered
 
 
@@ -119,6 +121,28 @@ def _refuse_other_order(first: FeatureFile, second: FeatureFile) -> None:
                 f"but their columns {shown(name)} and {shown(other)} are in different orders; add "
                 f"--ids {column} to match the rows by it, or {_BY_POSITION}"
             )
+
+
+def _warn_of_unknown_order(files: Sequence[FeatureFile]) -> None:
+    """Point out a file that looks shuffled beside one that has no ids.
+
+    Both may have been shuffled alike, so this is no error.
+    """
+    shuffled = [file.path for file in files if file.ids is not None and not _ascend(file.ids)]
+    unknown = [file.path for file in files if file.ids is None]
+    if shuffled and unknown:
+        note(
+            f"warning: the ids of {shuffled[0]} are not in order, and {unknown[0]} has none, so "
+            f"rows are matched by position; give both ids, or add {_BY_POSITION}"
+        )
+
+
+def _ascend(ids: SavedArray) -> bool:
+    """Whether ids are sorted, with runs of digits read as numbers or as text."""
+    names = _spelled(ids).tolist()
+    longest = max(map(len, names), default=0)
+    padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(longest), name) for name in names]
+    return names == sorted(names) or padded == sorted(padded)
 
 
 def _clues(file: FeatureFile) -> dict[str, TextArray]:

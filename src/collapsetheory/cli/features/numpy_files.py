@@ -31,8 +31,9 @@ def load_numpy(path: Path) -> dict[str, SavedArray]:
         if array.offset + array.nbytes != path.stat().st_size:
             raise ValueError("it is longer than its header says")
     except Exception as error:  # on a damaged header, numpy raises a dozen unrelated types
+        reason = str(error).partition("\n")[0].rstrip(".")  # later lines advise allowing pickles
         raise InputError(
-            f"cannot read {path}: {error}. It must be a complete .npy file of numbers or "
+            f"cannot read {path}: {reason}. It must be a complete .npy file of numbers or "
             "strings. Pickled objects are never loaded; save them with np.stack or astype"
         ) from None
     return {UNNAMED: np.asarray(array)}

@@ -45,7 +45,7 @@ class Block(ABC):
 
     @property
     def family(self) -> str:
-        """The name without its sizes, such as "SRG"."""
+        """The name without its sizes, such as "SRG". It is not a key of `FAMILIES`."""
         return self.name.partition("(")[0]
 
     @property

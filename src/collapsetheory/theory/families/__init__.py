@@ -15,7 +15,7 @@ from collapsetheory.theory.families._dnc import DNC, LostClasses, dnc
 from collapsetheory.theory.families._family import Family, ShapedFamily
 from collapsetheory.theory.families._hamming import hamming
 from collapsetheory.theory.families._johnson import johnson
-from collapsetheory.theory.families._polygon import polygon
+from collapsetheory.theory.families._polygon import MAX_POLYGON, polygon
 from collapsetheory.theory.families._registry import FAMILIES, rate
 from collapsetheory.theory.families._resizing import resized
 from collapsetheory.theory.families._srg import SRG, srg
@@ -25,6 +25,7 @@ from collapsetheory.theory.families._subsets import subsets
 __all__ = [
     "DNC",
     "FAMILIES",
+    "MAX_POLYGON",
     "SRG",
     "Family",
     "LostClasses",

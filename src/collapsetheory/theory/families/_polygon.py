@@ -22,7 +22,7 @@ from collapsetheory.theory.families.schemes import (
 )
 from collapsetheory.theory.model import DUFM, Construction
 
-MAX_POLYGON = 20_000
+MAX_POLYGON = 20_000  # the most vertices
 _FEWEST_OFFERED = 4  # the triangle is DNC in other coordinates
 
 

@@ -27,6 +27,11 @@ def rate(shape: Shape, classes: sp.Expr) -> Rate:
     Args:
         shape: The family's spectra, in the symbol r.
         classes: Its number of classes, in r.
+
+    Examples:
+        >>> from collapsetheory.theory.families import SRG
+        >>> rate(SRG.general_shape(r), classes=r * (r - 1) / 2).exponent
+        (3 - L)/(2*(L + 1))
     """
     class_coefficient, class_degree = _leading_term(classes)
     constant = sp.S.One

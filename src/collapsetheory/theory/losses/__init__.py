@@ -36,5 +36,10 @@ LOSSES = tuple(REGISTRY)  # their names, the default first
 
 
 def loss_named(name: str) -> Loss:
-    """Return the registered loss of this name, or raise an error that lists the names."""
+    """Return the registered loss of this name, or raise an error that lists the names.
+
+    Examples:
+        >>> loss_named("cross-entropy").shares_one_scale
+        True
+    """
     return REGISTRY[choice("loss", name, REGISTRY)]

@@ -181,6 +181,11 @@ def least_total(measures: PerFormAndBlock) -> PerCell:
     """Add a measure over each form's blocks, and take the least form.
 
     A form exists where its first block does.
+
+    Examples:
+        >>> two_blocks, one_block = [[1.0], [2.0]], [[4.0], [np.nan]]
+        >>> least_total(np.array([two_blocks, one_block]))
+        array([3.])
     """
     totals = measures[:, 0] + np.nansum(measures[:, 1:], axis=1)
     least: PerCell = np.fmin.reduce(totals, axis=0)

@@ -19,6 +19,11 @@ def of_blocks(p: DUFM, blocks: Sequence[Block], rivals: Sequence[Block]) -> Form
     """Return the formulas of a direct sum, with numbers for L and K and symbols for the decays.
 
     With `rivals`, the blocks of a second form, they are those of the better form at each decay.
+
+    Examples:
+        >>> from collapsetheory.theory.families import DNC
+        >>> of_blocks(DUFM(L=3, K=5), [DNC(2).block(3), DNC(3).block(3)], rivals=[]).variables
+        (u_1, u_2)
     """
     loss = p.loss_function
 
@@ -32,7 +37,14 @@ def of_blocks(p: DUFM, blocks: Sequence[Block], rivals: Sequence[Block]) -> Form
 
 
 def of_form(p: DUFM, form: Callable[[Arithmetic, Number], Form]) -> Formulas:
-    """Return the formulas of a separable solution, with K as a symbol if all classes are alike."""
+    """Return the formulas of a separable solution, with K as a symbol if all classes are alike.
+
+    Examples:
+        >>> from collapsetheory.theory import optimum
+        >>> p = DUFM(L=1, K=4)
+        >>> of_form(p, optimum(p).form).threshold
+        1/K
+    """
     classes = K if p.is_balanced and p.allows_width(p.K) else sp.S(p.K)
     with _SYMPY_LOCK:
         return of_separable(sp.S.One if p.L == 1 else L, form(EXACT, classes))

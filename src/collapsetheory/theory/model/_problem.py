@@ -157,19 +157,19 @@ class DUFM:
         """
         return float(self.mean_decay_in(FLOAT))
 
-    def mean_decay_in(self, arithmetic: Arithmetic) -> Number:
-        """Return `mean_decay` in any arithmetic."""
-        return self.cell(arithmetic).mean_decay(arithmetic)
+    def mean_decay_in(self, m: Arithmetic) -> Number:
+        """Return `mean_decay` in the arithmetic `m`: as a float, to many digits or exactly."""
+        return self.cell(m).mean_decay(m)
 
-    def log_decay_product(self, arithmetic: Arithmetic) -> Number:
-        """Return the logarithm of the product in `mean_decay`, which itself underflows at depth."""
+    def log_decay_product(self, m: Arithmetic) -> Number:
+        """Return the logarithm of the product in `mean_decay`, in the arithmetic `m`.
+
+        The product itself underflows at depth.
+        """
         repeats = Counter((self.feature_decay, *self.weight_decays))
-        logs = [
-            count * arithmetic.log(arithmetic.number(as_typed(decay)))
-            for decay, count in repeats.items()
-        ]
-        total = math.fsum(logs) if arithmetic is FLOAT else sum(logs)
-        return arithmetic.log(arithmetic.number(self.N) / self.K) + total
+        logs = [count * m.log(m.number(as_typed(decay))) for decay, count in repeats.items()]
+        total = math.fsum(logs) if m is FLOAT else sum(logs)
+        return m.log(m.number(self.N) / self.K) + total
 
     def cell(self, arithmetic: Arithmetic = FLOAT) -> Cell:
         """Return the three numbers on which a construction's loss depends."""

@@ -81,7 +81,7 @@ class DistanceFamily(Scheme):
         """Derive the rate of the series of diameter `size`, with the last layer G - J."""
         from collapsetheory.theory.formulas import r  # loads sympy
 
-        return scheme_rate(cls._algebra_of(size, r), levels=size - 1, constant=constant)
+        return scheme_rate(cls._algebra_of(size, r), t=size - 1, constant=constant)
 
     @classmethod
     def _orders(cls, diameter: int, K: int) -> range:

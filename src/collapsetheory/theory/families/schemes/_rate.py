@@ -9,12 +9,14 @@ if TYPE_CHECKING:
     from collapsetheory.theory.formulas import Rate
 
 
-def scheme_rate(algebra: Algebra, levels: int, constant: bool) -> "Rate":
+def scheme_rate(algebra: Algebra, t: int, constant: bool) -> "Rate":
     """Derive the rate of a series whose last layer is G - J.
+
+    `families.rate` calls this for the series of Johnson and Hamming.
 
     Args:
         algebra: The series' eigenvalues, in the symbol r.
-        levels: How many of G's values are above 1.
+        t: How many of G's values are above 1.
         constant: Whether the hidden layers get a constant neuron of the best size.
     """
     from sympy import factor
@@ -28,5 +30,5 @@ def scheme_rate(algebra: Algebra, levels: int, constant: bool) -> "Rate":
     )
     offset = factor(-factored.offset(1))  # negated, so that it is positive for large r
     lift = factored.best_lift(EXACT, offset) if constant else factored.hidden.constant
-    rectified = factored.rectified(levels, threshold=1, sign=1)
+    rectified = factored.rectified(t, threshold=1, sign=1)
     return rate(factored.shape(EXACT, offset, lift, rectified), factored.K)
