@@ -279,3 +279,8 @@ def test_no_loss_makes_the_host_wait(standin, labels):
         loss = loss + distillation_loss(student, y, target)
     loss.backward()
     assert standin.counts["launches"] > 0 and not standin.sync_sites
+
+
+def test_a_list_of_teachers_is_told_to_stack():
+    with pytest.raises(InputError, match=r"torch\.stack"):
+        soft_target([torch.zeros(2, K), torch.ones(2, K)])

@@ -44,6 +44,11 @@ def soft_target(
         >>> soft_target(torch.tensor([[[0.0, 0.0]], [[400.0, 0.0]]]))
         tensor([[0.7500, 0.2500]])
     """
+    if not isinstance(logits, Tensor):
+        raise InputError(
+            f"logits must be one tensor (teachers, B, K), got {type(logits).__name__}; "
+            "for a list of teachers' logits, pass torch.stack(logits)"
+        )
     if logits.ndim < 3:
         raise InputError(
             f"logits must be (teachers, B, K), got {tuple(logits.shape)}; "
