@@ -69,7 +69,7 @@ class Precision(NamedTuple):
     def errors(self, sizes: FloatArray) -> FloatArray:
         """The storage errors, and those of the arithmetic that made the numbers."""
         arithmetic = 4 * DOUBLE_EPS if self == DOUBLE else ARITHMETIC_ERROR
-        return self.storage_errors(sizes) + arithmetic * sizes
+        return self.storage_errors(sizes) + arithmetic * np.maximum(sizes, self.tiny)
 
 
 DOUBLE = Precision(DOUBLE_EPS, float(np.finfo(np.float64).tiny))
@@ -168,6 +168,18 @@ def precision_in(floats: FloatArray) -> Precision:
     return SINGLE if _witnesses(SINGLE, values, slack) else DOUBLE
 
 
+def precision_of_pooled(precision: Precision, sample: object) -> Precision:
+    """The precision of means over positions, given that of the entries and one sample of them.
+
+    A mean that cancels, as after instance normalisation, keeps the float32 error of its terms.
+    """
+    if precision != SINGLE:
+        return precision
+    sizes = np.abs(as_floats("a layer", sample))
+    typical = np.median(np.where(np.isfinite(sizes), sizes, 0))  # padding may hold anything
+    return SINGLE._replace(tiny=max(float(typical), SINGLE.tiny))
+
+
 def _is_plainly_full(floats: FloatArray) -> bool:
     """Whether one of a few entries needs the array's own type, as is usual. This saves time."""
     narrower_bits = _FLOAT16_BITS if floats.dtype == np.float32 else _SINGLE_BITS
@@ -245,9 +257,17 @@ class Rounding:
         self._floor = np.linalg.norm(scaled, axis=0).max() + np.linalg.norm(scaled, axis=1).max()
 
     def rank(self, M: Matrix) -> int:
-        """The number of singular values of M that these errors cannot explain."""
+        """The number of singular values of M that these errors cannot explain.
+
+        If an a × b matrix had rank r before rounding, its further singular values are those of
+        an (a − r) × (b − r) block of errors. So the last few must be far smaller than the errors'
+        whole norm, which a matrix of full rank often has several true ones below.
+        """
         values = np.linalg.svd(M / self._units, compute_uv=False)
-        return int(np.count_nonzero(values > self._floor))
+        ranks = np.arange(len(values))
+        block_norms = np.sqrt(M.shape[0] - ranks) + np.sqrt(M.shape[1] - ranks)
+        explained = values <= np.minimum(block_norms, self._floor)
+        return int(explained.argmax()) if explained.any() else len(values)
 
     def explains(self, M: Matrix) -> bool:
         """Whether M is nothing but these errors."""
@@ -262,5 +282,6 @@ def spectrum_of(samples: Matrix, precision: Precision) -> FloatArray:
         largest = max(samples.max(), -samples.min())
         worst_entry = float(precision.errors(largest)) + ARITHMETIC_ERROR * largest
         if values[-1] <= worst_entry * np.sqrt(samples.shape).sum():
-            values[max(Rounding(precision, samples**2).rank(samples), 1) :] = 0.0
+            rank = Rounding(precision, samples**2).rank(samples)
+            values[max(rank, 1) :] = 0.0
     return values

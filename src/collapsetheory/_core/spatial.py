@@ -47,7 +47,9 @@ def as_rows(name: str, block: Block, spatial: Spatial | None, channel_axis: int 
 def _by_position(name: str, block: Block, channel_axis: int | None) -> Block:
     """Lay maps or sequences out as samples × positions × features."""
     shape = tuple(block.shape)
-    if (channel_axis or _evident_channel_axis(name, shape)) == 1:
+    if channel_axis is None:
+        channel_axis = _evident_channel_axis(name, shape)
+    if channel_axis == 1:
         return block.reshape((shape[0], shape[1], -1)).swapaxes(1, 2)
     return block.reshape((shape[0], -1, shape[-1]))
 

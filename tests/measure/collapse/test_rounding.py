@@ -71,3 +71,34 @@ def test_means_that_differ_by_rounding_are_equal(dtype):
         measure.nc1(X[:16].astype(dtype), labels[:16])
     with pytest.raises(UndefinedError, match="classes 0 and 1 have the same mean"):
         measure.cdnv(X.astype(dtype), labels)
+
+
+@pytest.mark.parametrize(("size", "scale", "places"), [(64, 0.1, 2), (200, 0.02, 3)])
+def test_a_matrix_of_full_rank_keeps_its_small_singular_values(size, scale, places):
+    W = np.random.default_rng(0).normal(scale=scale, size=(size, size)).round(places)
+    values = np.linalg.svd(W, compute_uv=False)
+    shares = values / values.sum()
+    # Only the last one or two can be as small as the error of a single entry.
+    assert measure.effective_rank(W) == approx(np.exp(-shares @ np.log(shares)), rel=3e-3)
+    assert measure.schatten_norm(W, 1) == approx(values.sum(), abs=3 * 10.0**-places)
+
+
+@pytest.mark.parametrize("rank", [1, 6, 30, 39])
+def test_short_decimals_of_low_rank_keep_that_rank(rank):
+    W = definitions.rotation(0, 40)[:, :rank] @ definitions.rotation(1, 40)[:rank]
+    assert measure.schatten_norm(W.round(3), 0.25) == approx(rank**4, rel=1e-2)
+
+
+@pytest.mark.parametrize("offset", [0.0, 0.01])
+def test_maps_whose_means_cancel_are_constant_once_pooled(offset):
+    maps = np.random.default_rng(0).normal(size=(24, 5, 8, 8)).astype("f4")
+    labels = np.arange(24) % 3
+    cancelled = maps - maps.mean(axis=(2, 3), keepdims=True) + np.float32(offset)
+    with pytest.raises(UndefinedError, match="same mean"):
+        measure.nc1(cancelled, labels, spatial="pool")
+    with pytest.raises(UndefinedError, match="same for every sample"):
+        measure.cka(cancelled, maps, spatial="pool")
+
+    faint = cancelled + np.float32(1e-4) * maps
+    expected = definitions.nc1(faint.mean(axis=(2, 3), dtype=float), labels)
+    assert measure.nc1(faint, labels, spatial="pool") == approx(expected)

@@ -46,3 +46,9 @@ def test_the_axis_is_given_layer_by_layer():
     assert found == approx(definitions.cka(X.mean((2, 3)), X.mean((1, 2)), debiased=True))
     with pytest.raises(InputError, match="channel_axis must name layers"):
         measure.collapse(layers, LABELS, spatial="pool", channel_axis={"stme": 1, "*": 1})
+
+
+def test_a_later_call_follows_its_module_before_any_pattern():
+    layers = dict.fromkeys(["relu", "relu#2", "norm"], maps(5, 6, 7))
+    result = measure.collapse(layers, LABELS, spatial="pool", channel_axis={"*": -1, "relu": 1})
+    assert [result[name].width for name in layers] == [5, 5, 7]

@@ -109,3 +109,25 @@ def test_maps_that_are_pooled_a_few_samples_at_a_time():
     maps = noise(12, 3, 128, 128).float()
     found = measure.model_collapse(nn.Sequential(nn.Identity()), [(maps, CLASSES)])["0"]
     assert found.nc1 == approx(nc1(maps.double().mean((2, 3)), CLASSES), rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    "reduce", [lambda x: x.mean(3), lambda x: torch.amax(x, dim=-2), lambda x: x.max(2).values]
+)
+def test_channels_are_followed_through_a_reduction_of_an_axis_as_long(reduce):
+    model = seeded(lambda: nn.Sequential(nn.Conv2d(3, 8, 1), Function(reduce)))
+    images = noise(12, 3, 8, 8)
+    with pytest.raises(InputError, match="layer '1' has shape"):
+        measure.model_collapse(model, [(images, CLASSES)])
+    result = measure.model_collapse(model, [(images, CLASSES)], channel_axis=1)
+    assert result["1"].nc1 == approx(nc1(model(images).mean(2), CLASSES))
+
+
+def test_a_pooled_instance_normalisation_is_constant():
+    model = seeded(lambda: nn.Sequential(nn.Conv2d(3, 8, 1), nn.InstanceNorm2d(8), nn.ReLU()))
+    images = noise(12, 3, 8, 8).float()
+    result = measure.model_collapse(model.float(), [(images, CLASSES)])
+    assert result["1"].nc1 is None
+    assert result["2"].nc1 == approx(nc1(model(images).double().mean((2, 3)), CLASSES))
+    with pytest.warns(measure.UndefinedWarning, match="layer '1' is the same for every sample"):
+        measure.model_similarity(model, model, [images])

@@ -262,7 +262,7 @@ def test_the_users_masks():
     [
         ("maks", "key must be among"),
         ("tokens", "1 at real positions and 0 at padding"),
-        ({"*": "mask", "embde": "mask"}, "must be for layers among"),
+        ({"*": "mask", "embde": "mask"}, "masks must name layers.*embde"),
         (lambda batch: torch.ones(12, 3), r"samples × positions, which is \(12, 7\)"),
         (lambda batch: torch.zeros(12, 7), "one has none"),
         (lambda batch: None, "must be a tensor"),
@@ -373,3 +373,14 @@ def test_ignored_labels_do_not_override_a_mask():
     batch = {"tokens": FILLED, "attention_mask": TOKENS > 0, "labels": labels}
     model = seeded(lambda: nn.Sequential(nn.Embedding(30, 6)))
     assert_as_alone(model, [(batch, CLASSES)], [{"input": source} for source in SOURCES])
+
+
+def test_paths_that_start_at_the_origin_are_not_padded():
+    model = seeded(lambda: nn.Sequential(nn.Linear(4, 6), nn.Tanh()))
+    paths = noise(12, 9, 4).cumsum(1)
+    paths[:, 0] = 0
+    result = measure.model_collapse(model, [(paths, CLASSES)])
+    assert result["1"].nc1 == approx(nc1(model(paths).mean(1), CLASSES))
+    paths[::2, 1] = 0
+    with pytest.raises(InputError, match="suggests padding"):
+        measure.model_collapse(model, [(paths, CLASSES)])

@@ -20,6 +20,7 @@ from collapsetheory.measure._input.labels import (
     label_vector,
 )
 from collapsetheory.measure._input.layout import ChannelAxes, Layout
+from collapsetheory.measure._input.patterns import check_all_used, module_of, pattern_for
 
 __all__ = [
     "IGNORED_LABEL",
@@ -31,12 +32,15 @@ __all__ = [
     "Layers",
     "Layout",
     "Spatial",
+    "check_all_used",
     "classes_of",
     "has_class",
     "label_vector",
     "layer_name",
     "matrix",
+    "module_of",
     "named_layers",
+    "pattern_for",
     "read_features",
     "same_samples",
 ]

@@ -13,6 +13,7 @@ from collapsetheory._core.rounding import (
     largest_size,
     precision_in,
     precision_of,
+    precision_of_pooled,
 )
 from collapsetheory._core.spatial import as_rows
 from collapsetheory.measure._input.layout import Layout
@@ -68,7 +69,10 @@ def read_features(
         if not kept.all():
             floats = floats[kept]
     rows = matrix(name, floats, layout)
-    return LayerFeatures(name, rows, precision_of(value).joined(precision_in(floats)))
+    precision = precision_of(value).joined(precision_in(floats))
+    if floats.ndim > 2 and layout.spatial == "pool":
+        precision = precision_of_pooled(precision, floats[0])
+    return LayerFeatures(name, rows, precision)
 
 
 def named_layers(name: str, value: Layers) -> dict[str, object]:

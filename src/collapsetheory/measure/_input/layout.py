@@ -1,17 +1,12 @@
 """How maps and sequences, which have more than two axes, become matrices."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import TypeAlias
 
 from collapsetheory._core.checks import choice
-from collapsetheory._core.errors import InputError
-from collapsetheory._core.spatial import (
-    CHANNEL_AXES,
-    SPATIAL_CHOICES,
-    Spatial,
-)
+from collapsetheory._core.spatial import CHANNEL_AXES, SPATIAL_CHOICES, Spatial
+from collapsetheory.measure._input.patterns import check_all_used, pattern_for
 
 ChannelAxes: TypeAlias = int | Mapping[str, int] | None
 
@@ -44,16 +39,12 @@ class Layout:
         return self
 
     def axis_of(self, layer: str) -> int | None:
-        """The axis given for a layer: under its own name, or else under the first pattern to fit.
-
-        A `*` stands for any text, dots included. "relu" also covers its later call "relu#2".
-        """
+        """The axis given for a layer, under its name or a pattern, if there is one."""
         if not isinstance(self.channel_axis, Mapping):
             return self.channel_axis
         axes = {str(pattern): axis for pattern, axis in self.channel_axis.items()}
-        if layer in axes:
-            return axes[layer]
-        return next((axis for pattern, axis in axes.items() if _covers(pattern, layer)), None)
+        pattern = pattern_for(layer, axes)
+        return None if pattern is None else axes[pattern]
 
     def of_layer(self, layer: str) -> "Layout":
         """The layout of one layer, which has at most one axis."""
@@ -61,19 +52,7 @@ class Layout:
             return self
         return Layout(self.spatial, self.axis_of(layer))
 
-    def check_patterns(self, layers: Iterable[str]) -> None:
-        """Raise if an axis is given for none of these layers: that is most likely a typo."""
-        if not isinstance(self.channel_axis, Mapping):
-            return
-        names = list(layers)
-        for pattern in self.channel_axis:
-            if not any(_covers(str(pattern), name) for name in names):
-                raise InputError(
-                    f"channel_axis must name layers that are measured, got {pattern!r}; "
-                    f"the layers are {', '.join(map(repr, names))}"
-                )
-
-
-def _covers(pattern: str, layer: str) -> bool:
-    names = (layer, layer.partition("#")[0])
-    return any(name == pattern or fnmatchcase(name, pattern) for name in names)
+    def check_patterns(self, layers: Collection[str]) -> None:
+        """Raise if an axis is given for none of these layers."""
+        if isinstance(self.channel_axis, Mapping):
+            check_all_used("channel_axis", map(str, self.channel_axis), layers)

@@ -13,9 +13,7 @@ from collapsetheory.measure._models.batches import (
     are_token_labels,
     inputs_and_labels,
 )
-from collapsetheory.measure._models.nested import (
-    first_tensor,
-)
+from collapsetheory.measure._models.nested import first_tensor
 
 _SAMPLE_NAME_KEYS = ("idx", "index", "indices", "id", "sample_id", "path", "filename")
 _BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)

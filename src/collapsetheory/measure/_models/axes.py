@@ -2,7 +2,7 @@
 
 A shape does not tell: (N, 7, 7, 16) may have 7 channels or 16. Operations do: a convolution writes
 its features to axis 1, and a `Linear` to the last. So one forward pass is traced, and each axis is
-followed through the permutations, reshapes and entry-wise operations in between.
+followed through the permutations, reshapes, reductions and entry-wise operations in between.
 """
 
 import math
@@ -24,6 +24,7 @@ _PRODUCTS = {"matmul", "bmm", "mm"}
 _PERMUTATIONS = {"permute", "transpose", "swapaxes", "swapdims", "movedim", "moveaxis", "t", "get"}
 _RESHAPES = {"view", "view_as", "reshape", "reshape_as", "flatten", "unflatten"}
 _RESHAPES |= {"squeeze", "unsqueeze"}
+_REDUCTIONS = {"mean", "sum", "max", "min", "amax", "amin", "std", "var", "logsumexp"}
 _UNTRACEABLE = {"einsum", "tensordot", "baddbmm", "rot90", "as_strided", "unfold", "fold"}
 
 
@@ -64,8 +65,9 @@ class AxisTracer(TorchFunctionMode):
         if operands:
             operation = getattr(func, "__name__", "").strip("_")
             self._note_what_is_read(operation, operands[0], args)
+            reduced = _reduced_axes(operation, args, kwargs)
             for output in outputs:
-                self._known[output] = self._result_axes(operation, operands, output)
+                self._known[output] = self._result_axes(operation, operands, output, reduced)
         return result
 
     def _note_what_is_read(self, operation: str, operand: Tensor, args: Sequence[object]) -> None:
@@ -82,8 +84,15 @@ class AxisTracer(TorchFunctionMode):
             if isinstance(normalised_shape, Sequence) and len(normalised_shape) == 1:
                 axes[-1].holds_features = True
 
-    def _result_axes(self, operation: str, operands: Sequence[Tensor], output: Tensor) -> Axes:
+    def _result_axes(
+        self, operation: str, operands: Sequence[Tensor], output: Tensor, reduced: Sequence[int]
+    ) -> Axes:
         first = operands[0]
+        if reduced and output.ndim == first.ndim - len(reduced):
+            gone = {index % first.ndim for index in reduced}
+            return tuple(
+                axis for index, axis in enumerate(self.axes_of(first)) if index not in gone
+            )
         if operation in _CONVOLUTIONS:
             return _new_axes(output, features=1)
         if operation in _LAST_AXIS_MAPS or operation in ("embedding", "addmm"):
@@ -148,6 +157,17 @@ def _traceable(values: Sequence[object]) -> list[Tensor]:
         elif isinstance(value, list | tuple):
             tensors += _traceable(value)
     return tensors
+
+
+def _reduced_axes(
+    operation: str, args: Sequence[object], kwargs: Mapping[str, object]
+) -> list[int]:
+    """The axes that a mean, a maximum or the like is taken over; none for other operations."""
+    if operation not in _REDUCTIONS:
+        return []
+    given = args[1] if len(args) > 1 else kwargs.get("dim", kwargs.get("axis"))
+    indices = given if isinstance(given, list | tuple) else [given]
+    return [index for index in indices if isinstance(index, int)]
 
 
 def _new_axes(tensor: Tensor, features: int | None = None) -> Axes:

@@ -16,7 +16,8 @@ from torch import Tensor, nn
 
 from collapsetheory._core.arrays import FloatArray, IntArray
 from collapsetheory._core.errors import InputError
-from collapsetheory.measure._models.hooks import CallNames, module_of
+from collapsetheory.measure._input import module_of
+from collapsetheory.measure._models.hooks import CallNames
 from collapsetheory.measure._models.layers import find_modules, plain_modules
 from collapsetheory.measure._models.nested import first_tensor, last_name, tensors_in
 

@@ -24,12 +24,6 @@ class CallNames:
         return name if count == 1 else f"{name}#{count}"
 
 
-def module_of(call: str) -> str:
-    """Return the name of a call without its number."""
-    name, mark, count = call.rpartition("#")
-    return name if mark and count.isdigit() else call
-
-
 @contextmanager
 def watching(
     modules: Mapping[str, nn.Module], keep: Callable[[str, Tensor | None], None]

@@ -10,13 +10,13 @@ from torch import Tensor, nn
 
 from collapsetheory._core.arrays import FloatArray
 from collapsetheory._core.errors import InputError
-from collapsetheory._core.rounding import Precision, precision_of
-from collapsetheory.measure._input import Layout, layer_name, matrix
+from collapsetheory._core.rounding import Precision, precision_of, precision_of_pooled
+from collapsetheory.measure._input import Layout, layer_name, matrix, module_of
 from collapsetheory.measure._models.arguments import Binder
 from collapsetheory.measure._models.axes import feature_axis
 from collapsetheory.measure._models.batches import Inputs
 from collapsetheory.measure._models.classifier import HeadFinder
-from collapsetheory.measure._models.hooks import module_of, watching
+from collapsetheory.measure._models.hooks import watching
 from collapsetheory.measure._models.layers import choose_layers, plain_modules, unwrapped
 from collapsetheory.measure._models.masks.clues import Clue
 from collapsetheory.measure._models.masks.finder import ClueFinder
@@ -70,7 +70,7 @@ class Reader:
     Attributes:
         model: The model without its outer wrappers.
         names: The layers, in the order in which they run. Known after the first batch.
-        precisions: Of each layer, as the model gave it.
+        precisions: Of each layer, as the first batch shows it.
     """
 
     def __init__(
@@ -150,7 +150,8 @@ class Reader:
             self._skip(layer, tensor, forward.inputs.size)
             return
         forward.layers.append(layer)
-        self.precisions[layer] = precision_of(tensor)
+        if not self.names:
+            self.precisions[layer] = self._precision(tensor)
         if tensor.ndim <= 2 or self._layout.spatial is None:
             forward.rows[layer] = tensor.to("cpu", copy=True)
             return
@@ -167,6 +168,11 @@ class Reader:
                 forward.waiting[layer] = tensor.clone()
                 return
         forward.rows[layer] = self._rows(layer, tensor, axis, mask)
+
+    def _precision(self, tensor: Tensor) -> Precision:
+        if tensor.ndim > 2 and self._layout.spatial == "pool":
+            return precision_of_pooled(precision_of(tensor), tensor[0])
+        return precision_of(tensor)
 
     def _has_samples_first(self, forward: ForwardPass, layer: str, tensor: Tensor) -> bool:
         if tensor.shape[:1] != (forward.inputs.size,):

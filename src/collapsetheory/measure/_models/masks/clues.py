@@ -140,9 +140,12 @@ def from_runs(path: str, tokens: Tokens, padding_tokens: Set[int]) -> Clue:
 def from_zero_vectors(sequence: Tensor) -> Clue:
     """Vectors of zeros, all at one end of their rows, as ``pad_sequence`` leaves them.
 
-    Zeros at both ends are rather the blank margins of an image that is read row by row.
+    Zeros at both ends are rather the blank margins of an image that is read row by row. And one
+    at the start of every row is the origin of a path.
     """
     filled = (sequence == 0).all(2).numpy(force=True)
+    if filled[:, 0].all() and not filled[:, 1:].any():
+        return no_padding(sequence.shape)
     at_one_end = filled[:, 0].any() != filled[:, -1].any()
     if at_one_end and sequence.shape[2] > 1 and _only_at_ends(filled):
         return Clue(torch.from_numpy(~filled), Trust.SUSPICION)

@@ -9,10 +9,7 @@ import itertools
 from collections.abc import Collection, Mapping, Sequence
 
 from collapsetheory._core.errors import InputError
-from collapsetheory.measure._models.masks.clues import (
-    Clue,
-    Trust,
-)
+from collapsetheory.measure._models.masks.clues import Clue, Trust
 from collapsetheory.measure._models.masks.probes import Probe
 from collapsetheory.measure._models.pooling import Mask, position_count
 
@@ -58,8 +55,9 @@ class MaskMatcher:
                 return None
         for source in padded:
             if self._may_follow(layer, source):
+                verb = "suggests" if clues[source].trust is Trust.SUSPICION else "shows"
                 raise _refusal(
-                    layer, f"{source} shows padding, but does not fit its shape {tuple(shape)}"
+                    layer, f"{source} {verb} padding, but does not fit its shape {tuple(shape)}"
                 )
         return None
 
@@ -112,7 +110,8 @@ def _refusal(layer: str, reason: str) -> InputError:
         f"the padding of layer {layer!r} is not known: {reason}. Put an 'attention_mask' in the "
         "batch, or a 'decoder_attention_mask' for a decoder; or pass "
         f"masks={{{layer!r}: lambda batch: ...}}, true at the positions that count, or "
-        f"masks={{{layer!r}: None}} if all do; or choose other layers"
+        f"masks={{{layer!r}: None}} if all do; or choose other layers. "
+        "If nothing is padded, pass masks={'*': None}"
     )
 
 

@@ -14,11 +14,7 @@ from torch import Tensor, nn
 
 from collapsetheory.measure._models.batches import Inputs
 from collapsetheory.measure._models.hooks import watching
-from collapsetheory.measure._models.masks.clues import (
-    is_content,
-    is_lengths,
-    is_target,
-)
+from collapsetheory.measure._models.masks.clues import is_content, is_lengths, is_target
 from collapsetheory.measure._models.masks.finder import ClueFinder
 from collapsetheory.measure._models.nested import last_name
 from collapsetheory.measure._models.runner import Runner

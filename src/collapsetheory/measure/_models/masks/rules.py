@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping
-from fnmatch import fnmatchcase
 from typing import Any
 
 from torch import Tensor
 
 from collapsetheory._core.errors import InputError
+from collapsetheory.measure._input import check_all_used, pattern_for
 from collapsetheory.measure._models.batches import Inputs
-from collapsetheory.measure._models.hooks import module_of
 from collapsetheory.measure._models.pooling import Mask
 
 # The key of a batch's mask, a function from the batch to a mask, or None for no padding.
@@ -32,18 +31,12 @@ class MaskRules:
                 )
 
     def pattern_for(self, layer: str) -> str | None:
-        """Return the layer's own name if it has a rule, or else the first pattern that matches."""
-        names = (layer, module_of(layer))
-        exact = [name for name in names if name in self._rules]
-        matching = [each for each in self._rules if any(fnmatchcase(name, each) for name in names)]
-        return next(iter(exact + matching), None)
+        """Return the name or pattern of the layer's rule, if it has one."""
+        return pattern_for(layer, self._rules)
 
     def check_used(self, layers: Collection[str]) -> None:
-        """Raise if a rule is for none of the layers, as a misspelt one is."""
-        names = {*layers, *map(module_of, layers)}
-        for pattern in self._rules:
-            if pattern not in names and not any(fnmatchcase(name, pattern) for name in names):
-                raise InputError(f"masks must be for layers among {list(layers)}, got {pattern!r}")
+        """Raise if a rule is for none of the layers."""
+        check_all_used("masks", self._rules, layers)
 
     def mask_of(
         self, pattern: str, batch: object, inputs: Inputs, shape: tuple[int, int]
