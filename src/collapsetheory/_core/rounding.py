@@ -282,6 +282,8 @@ def spectrum_of(samples: Matrix, precision: Precision) -> FloatArray:
         largest = max(samples.max(), -samples.min())
         worst_entry = float(precision.errors(largest)) + ARITHMETIC_ERROR * largest
         if values[-1] <= worst_entry * np.sqrt(samples.shape).sum():
+            if precision.coarse:  # copies share their errors, which then add up; they add no rank
+                samples = np.unique(np.unique(samples, axis=0), axis=1)
             rank = Rounding(precision, samples**2).rank(samples)
             values[max(rank, 1) :] = 0.0
     return values

@@ -102,3 +102,11 @@ def test_maps_whose_means_cancel_are_constant_once_pooled(offset):
     faint = cancelled + np.float32(1e-4) * maps
     expected = definitions.nc1(faint.mean(axis=(2, 3), dtype=float), labels)
     assert measure.nc1(faint, labels, spatial="pool") == approx(expected)
+
+
+@pytest.mark.parametrize("store", [lambda X: X.round(3), lambda X: X.astype("f2")])
+def test_equal_samples_do_not_add_their_rounding_up_to_a_direction(store):
+    X, _ = low_rank(n=200, spread=0.0)
+    norm = np.sum(np.linalg.svd(X, compute_uv=False)[:5] ** 0.25) ** 4
+    assert measure.schatten_norm(store(X), 0.25) == approx(norm, rel=1e-3)
+    assert measure.schatten_norm(store(X.T), 0.25) == approx(norm, rel=1e-3)

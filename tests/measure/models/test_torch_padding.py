@@ -384,3 +384,21 @@ def test_paths_that_start_at_the_origin_are_not_padded():
     paths[::2, 1] = 0
     with pytest.raises(InputError, match="suggests padding"):
         measure.model_collapse(model, [(paths, CLASSES)])
+
+
+def test_a_convolution_has_its_padding_on_the_last_axis():
+    model = seeded(lambda: nn.Sequential(nn.Conv1d(4, 6, 1), nn.Tanh()))
+    signals = noise(12, 4, 10)
+    signals[::2, -1] = 0  # a silent channel
+    result = measure.model_collapse(model, [(signals, CLASSES)], channel_axis=1)
+    assert result["1"].nc1 == approx(nc1(model(signals).mean(2), CLASSES))
+
+    signals = noise(12, 4, 10)
+    signals[::2, :, 6:] = 0
+    with pytest.raises(InputError, match="suggests padding"):
+        measure.model_collapse(model, [(signals, CLASSES)], channel_axis=1)
+    result = measure.model_collapse(
+        model, [(signals, CLASSES)], channel_axis=1, masks=lambda batch: batch[0].any(1)
+    )
+    alone = [model(signal[:, signal.any(0)]).mean(1) for signal in signals]
+    assert result["1"].nc1 == approx(nc1(alone, CLASSES))

@@ -40,10 +40,12 @@ class ClueFinder:
             for module in modules.values()
             if isinstance(module, nn.Embedding) and module.padding_idx is not None
         ]
+        self._convolutions = [each for each in modules.values() if isinstance(each, nn.Conv1d)]
         configs = configs_of(modules.values())
         tokens = [getattr(config, "pad_token_id", None) for config in configs]
         self._padding_tokens = {token for token in tokens if isinstance(token, int)}
         self._padding_index: dict[str, int] = {}  # of the embedding that reads each entry
+        self._channels_first: set[str] = set()  # the entries that a Conv1d reads as they are
 
     @contextmanager
     def watching(self, inputs: Inputs) -> Iterator[dict[str, Clue]]:
@@ -68,6 +70,9 @@ class ClueFinder:
             for embedding in self._embeddings:
                 note = partial(self._note_embedding, inputs, clues)
                 hooks.enter_context(embedding.register_forward_pre_hook(note))
+            for convolution in self._convolutions:
+                note = partial(self._note_convolution, inputs, clues)
+                hooks.enter_context(convolution.register_forward_pre_hook(note))
             yield clues
 
     def _in_batch(self, inputs: Inputs) -> dict[str, Clue]:
@@ -116,7 +121,7 @@ class ClueFinder:
 
     def _from_content(self, path: str, sequence: Tensor) -> Clue:
         if sequence.ndim == 3:
-            return from_zero_vectors(sequence)
+            return from_zero_vectors(sequence.mT if path in self._channels_first else sequence)
         if not are_token_ids(sequence):
             return no_padding(sequence.shape)
         tokens = sequence.numpy(force=True)
@@ -137,6 +142,20 @@ class ClueFinder:
             if are_token_ids(tokens) and any(tokens.cpu().equal(x.cpu()) for x in (read, read.T)):
                 self._padding_index[path] = embedding.padding_idx
                 clues[repr(path)] = self._from_content(path, tokens)
+
+    def _note_convolution(
+        self, inputs: Inputs, clues: dict[str, Clue], convolution: nn.Module, args: object
+    ) -> None:
+        """An entry that a `Conv1d` reads has its positions, and any padding, on its last axis."""
+        read = first_tensor(args)
+        if read is None or read.ndim != 3:
+            return
+        for path, sequence in inputs.tensors.items():
+            if path in self._channels_first or not is_content(inputs, path):
+                continue
+            if sequence.shape == read.shape and sequence.cpu().to(read.dtype).equal(read.cpu()):
+                self._channels_first.add(path)
+                clues[repr(path)] = self._from_content(path, sequence)
 
 
 def _mask_takers(modules: Mapping[str, nn.Module]) -> dict[str, tuple[nn.Module, list[str]]]:
