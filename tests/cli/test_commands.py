@@ -18,6 +18,18 @@ def test_train(run, refusal):
     assert "other steps" in refusal(line)
 
 
+def test_train_replaces_runs_only_when_asked_and_only_with_results(run, refusal):
+    pytest.importorskip("torch")
+    line = "train --L 2 --K 2 --runs 1 --steps 200 --out ."
+    run(f"{line} --seed 1")
+    assert "other seeds" in refusal(f"{line} --seed 2")
+    assert "every run diverged" in refusal(f"{line} --lr 1000 --overwrite")
+    assert ct.Runs.load("runs.npz").plan.seeds == (1,) and Path("training.png").exists()
+    run(f"{line} --seed 2 --overwrite")
+    assert ct.Runs.load("runs.npz").plan.seeds == (2,)
+    assert [path.name for path in Path().glob("*.npz")] == ["runs.npz"]
+
+
 @pytest.mark.parametrize("line", ["train --L 2 --K 2", "multiview", "experiment noise"])
 def test_without_torch_the_extra_is_named(line, tmp_path):
     code = (

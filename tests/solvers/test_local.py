@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 import collapsetheory as ct
 
@@ -45,3 +46,13 @@ def test_a_trained_point_is_near_a_minimum_and_an_untrained_one_is_not():
     early, late = (ct.train(p, 4, steps=steps).weights(0) for steps in (5, 3000))
     assert not ct.local_minimum(p, early, **QUICK).near_minimum
     assert ct.local_minimum(p, late, **QUICK).near_minimum
+
+
+@pytest.mark.parametrize("n", [1, 200])
+def test_the_direction_lies_in_the_ball_that_is_reported(n):
+    p = ct.DUFM(2, 3, n, 0.004 / n)
+    weights = ct.dnc(p).weights()
+    weights[0] *= 0.3
+    test = ct.local_minimum(p, weights, starts=1, steps=100)
+    lengths = [np.sqrt(sum(np.vdot(x, x) for x in arrays)) for arrays in (test.direction, weights)]
+    assert lengths[0] / lengths[1] == pytest.approx(test.radii[-1], rel=1e-6)

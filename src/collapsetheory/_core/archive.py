@@ -87,7 +87,8 @@ def load_arrays(path: StrPath) -> Members:
                 for name in archive.namelist()
             }
     except Exception as error:  # on damaged bytes, zipfile and numpy raise a dozen unrelated types
-        reason = getattr(error, "strerror", None) or error
+        # Only the first line, as numpy goes on to advise unpickling.
+        reason = str(getattr(error, "strerror", None) or error).partition("\n")[0]
         raise InputError(
             f"cannot read {path}: {reason}. It must be a complete .npz file of numeric arrays"
         ) from None

@@ -51,9 +51,9 @@ class BallSearch:
         self._shape = ModelShape(p, widths, features.shape[1], weighted=collapsed)
 
         self._entries = sum(matrix.size for matrix in self._centre)
-        norm = np.sqrt(sum(np.vdot(matrix, matrix) for matrix in self._centre))
+        norm = np.sqrt(sum(np.vdot(matrix, matrix) for matrix in centre))
         self._reaches = radii * (norm or 1)
-        self._strides = self._reaches / np.sqrt(self._entries)
+        self._strides = self._reaches / np.sqrt(sum(matrix.size for matrix in centre))
         self._points = [
             matrix + self._strides[:, None, None] * rng.standard_normal((len(radii), *matrix.shape))
             for matrix in self._centre
@@ -78,7 +78,7 @@ class BallSearch:
         program = backend.new_program("float64")
         model = Model(program, self._shape)
         adam = Adam(program, model.parameters, model.gradient, _SQUARE_MEMORY)
-        centre = program.like(model.parameters)
+        centre, copies = program.like(model.parameters), program.like(model.parameters)
         reach, minus_first_rate = program.scalar(), program.scalar()
 
         model.project()
@@ -87,7 +87,7 @@ class BallSearch:
         program.multiply(gradient, gradient, program.scalar(_MAGNIFICATION))
         _write_falling_rate(program, adam.minus_rate, minus_first_rate, self._steps)
         adam.update()
-        _write_projection(program, model.parameters.whole, centre.whole, reach, work=gradient)
+        _write_projection(program, model.parameters.whole, centre.whole, copies.whole, reach)
 
         layouts = np.tile(self._layout, (len(group), 1))
         machine = LoadedNetworks(model, backend, [self._shape.p] * len(group), layouts).machine
@@ -95,6 +95,7 @@ class BallSearch:
         machine.write(minus_first_rate, -_FIRST_RATE * self._strides[group])
         for i, matrix in enumerate(self._centre):
             machine.write(centre.parts[i], matrix.T)
+            machine.write(copies.parts[i], np.bincount(self._layout)[:, None] if i == 0 else 1.0)
             machine.write(model.parameters.parts[i], self._points[i][group].mT)
 
         advance = backend.stepper([machine])
@@ -116,12 +117,17 @@ def _write_falling_rate(program: Program, rate: Matrix, first_rate: Matrix, step
 
 
 def _write_projection(
-    program: Program, point: Matrix, centre: Matrix, radius: Matrix, work: Matrix
+    program: Program, point: Matrix, centre: Matrix, copies: Matrix, radius: Matrix
 ) -> None:
-    """Pull a point that has left the ball back to its surface."""
-    offset, length, shrinkage = work, program.scalar(), program.scalar()
+    """Pull a point that has left the ball back to its surface.
+
+    An entry counts in the length as often as `copies` says: once for each sample of its column.
+    """
+    offset, weighted = program.matrix(1, point.columns), program.matrix(1, point.columns)
+    length, shrinkage = program.scalar(), program.scalar()
     program.combine(offset, program.one, point, program.scalar(-1), centre)
-    program.dot(length, offset, offset)
+    program.multiply(weighted, offset, copies)
+    program.dot(length, offset, weighted)
     program.sqrt(length, length)
     program.maximum(length, length, radius)
     program.divide(shrinkage, radius, length)

@@ -26,7 +26,7 @@ def at_share_of_the_threshold(p, share):
         ct.DUFM(1, 4, 3, bias=True, bias_decay=3),
         ct.DUFM(1, 3, [9, 5, 4], nonnegative=True, **CE),
         ct.DUFM(3, 3, 2, activation="linear"),
-        ct.DUFM(6, 2, 5),
+        ct.DUFM(10, 2, 5),
     ],
 )
 def test_proved_optima_are_reached_with_their_ranks(p, share):
@@ -88,7 +88,7 @@ def test_the_zero_solution_is_named_and_has_no_rank():
 @pytest.mark.parametrize("steps", [0, 1, 35, 400, 1000])
 def test_a_short_job_keeps_to_its_steps_and_claims_nothing(steps):
     runs = ct.train(ct.DUFM(5, 6, 2, 1e-4), steps=steps)
-    assert runs.steps[0] <= steps and runs.status[0] == "out of steps"
+    assert runs.steps[0] == steps and runs.status[0] == "out of steps"
     last = np.searchsorted(runs.history.steps, runs.steps[0])
     assert runs.history.loss[0, last] == close(runs.losses[0], 1e-5)
 
@@ -111,3 +111,9 @@ def test_clusters_are_the_sets_of_samples_that_coincide():
     centres[:, 3] = centres[:, 0]  # samples of two classes never share a column
     (found,) = columns.find_clusters(p, centres[None, :, truth] + 1e-5 * rng.normal(size=(7, 10)))
     assert (np.equal.outer(found, found) == np.equal.outer(truth, truth)).all()
+
+
+def test_with_one_layer_zero_is_left_if_it_is_a_saddle():
+    options = {"start": [np.zeros((4, 4))] * 2, "perturbation": 1e-5}
+    assert ct.train(ct.DUFM(1, 4, 1, 0.05), **options).losses[0] == close(0.18, 1e-6)
+    assert ct.train(ct.DUFM(1, 4, 1, 0.3), **options).status[0] == "zero solution"

@@ -93,3 +93,9 @@ def test_no_thread_outlives_a_job():
     with interrupted(after=2):
         ct.train(SMALL, runs=4, lr=0.1)
     assert threading.active_count() == before
+
+
+def test_runs_at_a_fixed_rate_are_not_passed_off_as_automatic_ones(tmp_path):
+    ct.train(SMALL, steps=10, lr=0.5, checkpoint=tmp_path / "runs.npz")
+    with pytest.raises(ct.InputError, match="other rates"):
+        ct.train(SMALL, steps=10, checkpoint=tmp_path / "runs.npz")

@@ -156,3 +156,10 @@ def test_a_device_without_float64_is_refused_before_any_work(standin, tmp_path):
     with pytest.raises(ct.InputError, match="float64"):
         ct.local_minimum(SMALL, ct.dnc(SMALL), device="sim")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_matrix_of_one_entry_is_no_scalar(device):
+    p = ct.DUFM(3, 2, 1, 0.01, activation="linear")
+    weights = ct.train(p, 1, steps=0, device="cpu").weights(0)
+    cpu, gpu = (ct.local_minimum(p, weights, steps=30, device=where) for where in ("cpu", device))
+    assert gpu.decreases == pytest.approx(cpu.decreases, rel=1e-9)

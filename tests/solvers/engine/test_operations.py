@@ -90,3 +90,20 @@ def test_every_operation_on_a_gpu(dtype, size, device):
     check_products(gpu, dtype, size, 9, 5, False, True)
     check_products(gpu, dtype, 6, 3, size, True, False)
     check_the_others(gpu, dtype, size)
+
+
+def test_matrices_that_do_not_fit_are_refused():
+    program = Cpu().new_program("float32")
+    x, y, square = program.matrix(2, 3), program.matrix(3, 2), program.matrix(2, 2)
+    misfits = [
+        lambda: program.multiply(x, program.one, x),
+        lambda: program.add(x, x, y.T),
+        lambda: program.combine(x, x, x, program.one, x),
+        lambda: program.product(square, y, x),
+        lambda: program.product(square, square.T, program.matrix(2, 2)),
+        lambda: program.dot(square, x, x),
+        lambda: program.invert(x),
+    ]
+    for misfit in misfits:
+        with pytest.raises(ValueError, match="do not fit"):
+            misfit()

@@ -1,6 +1,7 @@
 """``collapsetheory train``: gradient descent on one problem, held against the theory."""
 
 import argparse
+import hashlib
 from collections import Counter
 from pathlib import Path
 
@@ -28,6 +29,8 @@ from collapsetheory.theory import dnc, optimum, srg
 _STARTS = {"dnc": dnc, "srg": srg, "best-known": best_known, "optimum": optimum}
 _RUNS = "runs.npz"
 _FIGURE = "training"
+_NOT_SETTINGS = ("out", "quiet", "device")
+_NAME_DIGITS = 8
 _MOST_ROWS = 20  # a larger batch gets a summary too
 
 
@@ -63,11 +66,6 @@ def run(args: argparse.Namespace) -> None:
         for figure in figures:  # they may show runs that --overwrite has replaced
             figure.unlink(missing_ok=True)
         print(_table_of_runs(runs), end="\n\n")
-        if runs.status[runs.best] == Status.DIVERGED:
-            raise InputError(
-                f"every run diverged; lower --lr from {runs.rates[0]:g} or leave it out, and "
-                "choose another --out"
-            )
         if len(runs) > _MOST_ROWS:
             print(runs.summary(), end="\n\n")
         print(_against_the_theory(runs.compare(runs.best)))
@@ -81,7 +79,7 @@ def _trained(args: argparse.Namespace, path: Path) -> Runs:
     p = problem(args)
     # Old results give way only to finished ones, so until then the new ones are kept beside them.
     replaces = args.overwrite and path.exists()
-    checkpoint = path.with_suffix(".new.npz") if replaces else path
+    checkpoint = path.with_suffix(f".{_name_of_the_settings(args)}.npz") if replaces else path
     try:
         runs = train(
             p,
@@ -103,8 +101,16 @@ def _trained(args: argparse.Namespace, path: Path) -> Runs:
     except KeyboardInterrupt:
         note(f"Progress is kept in {checkpoint}. The same command resumes it.")
         raise
+    if runs.status[runs.best] == Status.DIVERGED:
+        checkpoint.unlink()
+        raise InputError(f"every run diverged; lower --lr from {runs.rates[0]:g}, or leave it out")
     checkpoint.replace(path)
     return runs
+
+
+def _name_of_the_settings(args: argparse.Namespace) -> str:
+    settings = {name: value for name, value in vars(args).items() if name not in _NOT_SETTINGS}
+    return hashlib.sha256(repr(settings).encode()).hexdigest()[:_NAME_DIGITS]
 
 
 def _table_of_runs(runs: Runs) -> str:

@@ -44,9 +44,9 @@ _CAUTION_AFTER_BLOW_UP = 0.5
 _RECOVERY = 1.05  # of the rate after that, with each good stretch
 
 # A run is polished once a window's mean gradient, over the decay's own pull, is below this times
-# its steps. So it gets time to settle fully, but one that creeps along a flat valley is not kept.
-_STILL_PER_STEP = 2e-9
-_NEARLY_COLLAPSED = 0.1  # the DNC1 of H1 under which samples may have begun to coincide
+# its steps and K. So a small problem gets time to settle fully, but a large one that creeps along a
+# flat valley is not kept for ever.
+_STILL = 1e-10
 _WORTH_MERGING = 0.7  # the share of its columns that a run must come down to
 
 
@@ -76,8 +76,12 @@ class AutomaticBatch(Batch[Array]):
         self._apply_settings()
 
     def next_looks(self) -> Steps:
-        gaps = _schedule.automatic_gaps(self.steps)
-        return np.minimum(_schedule.next_multiple(self.steps, gaps), self.runs.plan.steps)
+        steps, plan = self.steps, self.runs.plan
+        latest = _polish.latest_start(plan)
+        deadlines = np.where(steps < latest, latest, plan.steps)
+        return np.minimum(
+            _schedule.next_multiple(steps, _schedule.automatic_gaps(steps)), deadlines
+        )
 
     def store(self) -> None:
         """Store the last look's state, as the steps since then may yet be taken back."""
@@ -90,6 +94,8 @@ class AutomaticBatch(Batch[Array]):
         now = self._take_back_blow_ups(due)
         self._record(now, due & np.isin(self.steps, self.runs.history.steps))
         self._judge_windows(now, due & _schedule.ends_a_window(self.steps))
+        last_chance = (self.steps == _polish.latest_start(self.runs.plan)) & (self.steps > 0)
+        self._send_to_test(due & self.active & last_chance)
         self._end(now, due & self.active & (self.steps == self.runs.plan.steps))
         going_on = due & self.active
         if going_on.any():
@@ -126,18 +132,16 @@ class AutomaticBatch(Batch[Array]):
         runs, steps = self.runs, self.steps
         window = _schedule.window_lengths(steps)
         at_full_decay = chosen & (self._decay_factors(np.maximum(steps - window, 0)) == 1)
-        vanished = at_full_decay & (steps > 0) & _endings.is_zero(self.p, now)
+        vanished = at_full_decay & (steps > 0) & _endings.stays_zero(self.p, now)
         self._record(now, vanished)
         self._end(now, vanished)
 
-        spare_steps = runs.plan.steps - steps - _polish.step_count(runs.plan)
-        may_leave = at_full_decay & self.active & (spare_steps >= 0) & (steps > 0)
-        allowed = may_leave & (steps >= runs.next_test[self.members])
-        last_chance = may_leave & (spare_steps < window)
-        self._send_to_test(self._have_stopped(now, allowed) | last_chance)
+        in_time = (steps > runs.next_test[self.members]) & (steps < _polish.latest_start(runs.plan))
+        leaving = self._have_stopped(now, at_full_decay & self.active & in_time)
 
         self._copy(self._window_start, self.model.parameters, chosen)
         runs.clock[self.members[chosen]] = 0
+        self._send_to_test(leaving)
 
     def _have_stopped(self, now: Evaluation[Array], chosen: BoolArray) -> BoolArray:
         """Whether a run hardly moved in its window, and its ranks held.
@@ -152,7 +156,7 @@ class AutomaticBatch(Batch[Array]):
         start, end = (machine.storage(x.whole) for x in (self._window_start, model.parameters))
         machine.storage(travel.whole)[...] = end - start
         speeds = self._balance.norms(travel) / self.runs.clock[self.members]
-        still = _STILL_PER_STEP * self.steps * self._balance.norms(model.parameters)
+        still = _STILL * self.p.K * self.steps * self._balance.norms(model.parameters)
         stopped = chosen & (speeds <= still)
         tolerance = self.runs.plan.tolerance
         if not (stopped.any() or tolerance):
@@ -168,7 +172,7 @@ class AutomaticBatch(Batch[Array]):
 
     def _merge_coinciding_samples(self, now: Evaluation[Array], chosen: BoolArray) -> None:
         counts = columns.counts(self.networks.layouts)
-        may_merge = chosen & (counts > self.p.K) & (now.dnc1[:, 0] < _NEARLY_COLLAPSED)
+        may_merge = chosen & (counts > self.p.K) & (now.dnc1[:, 0] < columns.NEARLY_COLLAPSED)
         rows = np.flatnonzero(may_merge)
         if len(rows) == 0 or not self.runs.plan.shortcut:
             return

@@ -125,4 +125,5 @@ class Batch(ABC, Generic[Array]):
             power = _NEGLIGIBLE_WEIGHT if bundle is self.model.parameters else _NEGLIGIBLE_MOMENT
             limits: Annotated[FloatArray, "row"] = np.where(chosen, tiny**power, 0)
             entries = self.machine.storage(bundle.whole)
-            entries *= abs(entries) >= self.machine.narrowed(self.machine.upload(limits[:, None]))
+            is_kept = abs(entries) >= self.machine.narrowed(self.machine.upload(limits[:, None]))
+            entries *= is_kept  # a masked assignment would make a GPU wait

@@ -33,6 +33,13 @@ def is_zero(p: DUFM, now: Evaluation[Array]) -> Verdicts:
     return np.asarray(now.penalties[:, : p.L + 1].sum(axis=1) < _VANISHED * now.loss)
 
 
+def stays_zero(p: DUFM, now: Evaluation[Array]) -> Verdicts:
+    """Whether a run has vanished for good. With one layer, zero can be a saddle on its way."""
+    if p.L > 1:
+        return is_zero(p, now)
+    return np.asarray(~now.penalties[:, : p.L + 1].any(axis=1))
+
+
 def is_balanced(p: DUFM, now: Evaluation[Array]) -> Verdicts:
     """Whether all factors pay the same penalty.
 

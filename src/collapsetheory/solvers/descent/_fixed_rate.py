@@ -15,8 +15,7 @@ from collapsetheory.solvers.results import Runs
 
 _FLAT = 1e-4  # without a tolerance: the share of itself by which the loss may move in a window
 _SUSPICIOUS_NORM = 1e6  # a run with a larger squared norm is probably diverging
-_NEARLY_COLLAPSED = 0.1  # the DNC1 under which a few strays may account for all of it
-_STRAY_SEARCH = 5 * CHECK  # the steps between searches for them, which are costly
+_STRAY_SEARCH = 5 * CHECK  # the steps between searches for stray samples, which are costly
 
 
 class FixedRateBatch(Batch[Array]):
@@ -85,9 +84,8 @@ class FixedRateBatch(Batch[Array]):
         may_stop = checked & (plan.tolerance is not None)
         diverged = due & _endings.has_diverged(now)
         tested = settled & ~diverged & (last | (may_stop & (steps >= runs.next_test[self.members])))
-        # With one layer, zero can be a saddle that a run has yet to leave.
-        stays_zero = may_stop & flat & zero & (self.p.L > 1)
-        return (diverged | last | stays_zero) & ~tested, tested
+        vanished = may_stop & flat & _endings.stays_zero(self.p, now)
+        return (diverged | last | vanished) & ~tested, tested
 
     def _may_collapse(self) -> Annotated[BoolArray, "row"]:
         has_shortcut = self.runs.plan.shortcut and self.p.N > self.p.K
@@ -102,7 +100,7 @@ class FixedRateBatch(Batch[Array]):
 
         unmerged = self.runs.merged_at[self.members] < 0
         searched = chosen & ~collapsed & unmerged & (self.steps % _STRAY_SEARCH == 0)
-        rows = np.flatnonzero(searched & (worst < _NEARLY_COLLAPSED))
+        rows = np.flatnonzero(searched & (worst < columns.NEARLY_COLLAPSED))
         if len(rows) and columns.spare_columns(self.p):
             features = self.networks.features(self.model.parameters, rows)
             strays, others_collapsed = columns.find_strays(self.p, features)

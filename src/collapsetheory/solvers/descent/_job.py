@@ -24,13 +24,12 @@ AUTOMATIC_STEPS = 300_000
 _COPIES_OF_THE_WEIGHTS = 8
 _COPIES_OF_THE_LAYERS = 2
 _LAYERS_IN_A_LOOK = 8
-_FLOAT64_BYTES = 8
 
 
 def resumed(plan: Plan, path: Path) -> Runs:
     """Return the runs in a checkpoint, if they were started with the same settings."""
     runs = Runs.load(path)
-    if plan.automatic and runs.plan in _at_the_default_rate(plan):
+    if plan.automatic and runs.first_version == 1 and runs.plan in _at_the_default_rate(plan):
         return runs
     changed = [name for name, value in vars(plan).items() if getattr(runs.plan, name) != value]
     if changed:
@@ -123,4 +122,4 @@ def _size_of_a_run(plan: Plan) -> RunSize:
     look = _LAYERS_IN_A_LOOK * p.N * max(*plan.widths, p.K)
     entries = _COPIES_OF_THE_WEIGHTS * weights + _COPIES_OF_THE_LAYERS * layers + look
     work = ModelShape(p, plan.widths, p.N, weighted=False).work
-    return RunSize(work, _FLOAT64_BYTES * entries)
+    return RunSize(work, np.float64().itemsize * entries)

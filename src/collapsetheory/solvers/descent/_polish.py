@@ -15,7 +15,7 @@ import numpy as np
 
 from collapsetheory._core.arrays import BoolArray, FloatArray, IntArray
 from collapsetheory._core.ranks import rank_of
-from collapsetheory.solvers.descent import _endings, _schedule
+from collapsetheory.solvers.descent import _endings
 from collapsetheory.solvers.engine import Array, Backend, Machine
 from collapsetheory.solvers.objective import (
     Balance,
@@ -34,7 +34,7 @@ AVERAGING_STAGES = 20
 STAGES = COOLING_STAGES + AVERAGING_STAGES
 _STAGE_STEPS = 100
 _STAGE_STEPS_OF_A_TEST = 40
-_LARGEST_SHARE_OF_THE_STEPS = 1 / 3
+_LARGEST_SHARE_OF_THE_STEPS = 1 / 4
 _COOLING = 1e-3  # the last rate, over the first
 _MOMENTUM = 0.99
 _AVERAGING_TIMES = 8  # memories of the running means in the averaging stages: the rest is forgotten
@@ -54,6 +54,11 @@ def stage_steps(plan: Plan) -> int:
 def step_count(plan: Plan) -> int:
     """Return the steps of a whole polish. They count among those of an automatic run."""
     return STAGES * stage_steps(plan)
+
+
+def latest_start(plan: Plan) -> int:
+    """Return the last step at which an automatic run's polish can begin. It may be negative."""
+    return plan.steps - step_count(plan)
 
 
 class Polish(Generic[Array]):
@@ -96,7 +101,7 @@ class Polish(Generic[Array]):
         steps = runs.steps[members]
         if plan.automatic:
             final = polished
-            is_last = steps + _schedule.window_lengths(steps) + step_count(plan) > plan.steps
+            is_last = steps == latest_start(plan)
         else:
             self._load_weights()
             final = evaluate(self._networks, self._model.parameters)

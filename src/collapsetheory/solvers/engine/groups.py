@@ -60,8 +60,10 @@ def in_groups(job: GroupJob, runs: IntArray, size: RunSize, device: torch.device
     else:
         most = max(_usable_bytes(device) // size.memory, 1)
         groups = np.array_split(runs, math.ceil(len(runs) / most))
+        # "cuda" means the current GPU of a thread, so this thread has to say which that is.
+        gpu = Gpu(torch.empty(0, device=device).device)
         with full_precision:
-            _in_threads(lambda group: _on_gpu(job, group, Gpu(device), stop), groups, 1, stop)
+            _in_threads(lambda group: _on_gpu(job, group, gpu, stop), groups, 1, stop)
 
 
 def _group_count(runs: int, size: RunSize, threads: int) -> int:

@@ -14,7 +14,7 @@ from numba import njit
 from numpy.typing import NDArray
 
 from collapsetheory._core.arrays import FloatArray
-from collapsetheory.solvers.engine.program import Operation
+from collapsetheory.solvers.engine.program import PLACE_OF_ONE, Operation
 from collapsetheory.solvers.engine.tiles import (
     TILE_ROWS,
     TILE_VECTORS,
@@ -103,8 +103,8 @@ def _multiply_panel(
 ) -> None:
     y, y_stride = _panel_of_y(memory, row, scratch, first_column, width, first_term, depth)
     operation, a, z = row.operation, memory[row.a], row.z
-    if first_term > 0:  # add to what the earlier terms gave; a program's first entry is 1
-        operation, a, z = Operation.PRODUCT_PLUS.value, memory[0], row.out
+    if first_term > 0:  # add to what the earlier terms gave
+        operation, a, z = Operation.PRODUCT_PLUS.value, memory[PLACE_OF_ONE], row.out
     for first_row in range(0, row.rows, TILE_ROWS):
         corner = first_row * row.stride + first_column
         x = row.x + first_row * row.x_row_stride + first_term * row.x_depth_stride
@@ -177,7 +177,7 @@ def _entrywise(memory: Pointer, row: Encoded) -> None:
             store(out, i, left / right)
         elif operation == Operation.MAXIMUM:
             store(out, i, maximum(left, right))
-        else:
+        elif operation == Operation.SQRT:
             store(out, i, sqrt(left))
 
 

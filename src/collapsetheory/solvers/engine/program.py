@@ -20,6 +20,7 @@ from enum import IntEnum, auto
 from typing import Literal, TypeAlias
 
 DType: TypeAlias = Literal["float32", "float64"]
+PLACE_OF_ONE = 0
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Matrix:
         columns: As it is stored, without the padding.
         stride: The length of a row with its padding.
         transposed: Whether a product is to read it with rows and columns exchanged.
+        is_scalar: Whether it is a number that entrywise operations apply to every entry.
     """
 
     block: int
@@ -43,6 +45,7 @@ class Matrix:
     columns: int
     stride: int
     transposed: bool = False
+    is_scalar: bool = False
 
     @property
     def T(self) -> "Matrix":
@@ -55,8 +58,9 @@ class Matrix:
         return self.rows * self.stride
 
     @property
-    def is_scalar(self) -> bool:
-        return self.rows == self.columns == 1
+    def shape(self) -> tuple[int, int]:
+        """Its rows and columns as an operation reads them."""
+        return (self.columns, self.rows) if self.transposed else (self.rows, self.columns)
 
 
 @dataclass(frozen=True)
@@ -97,16 +101,47 @@ class Instruction:
     a: Matrix | None = None
     b: Matrix | None = None
 
+    def __post_init__(self) -> None:
+        """The compiled kernels check nothing, so a misfit has to be caught here."""
+        if not self._fits():
+            raise ValueError(f"the matrices do not fit their operation in {self}")
+
     @property
     def is_product(self) -> bool:
+        """Whether it is one of the matrix products."""
         return self.operation.name.startswith("PRODUCT")
+
+    def _fits(self) -> bool:
+        out, x, y = self.out, self.x, self.y or self.x
+        if not all(scalar is None or scalar.is_scalar for scalar in (self.a, self.b)):
+            return False
+        if self.is_product:
+            z = self.z or out
+            chained = x.shape[1] == y.shape[0] and out.shape == (x.shape[0], y.shape[1])
+            apart = (
+                replace(out, transposed=x.transposed) != x
+                and replace(out, transposed=y.transposed) != y
+            )
+            return chained and apart and _alike(out, z)
+        if self.operation == Operation.DOT:
+            return out.is_scalar and _alike(x, y)
+        if self.operation == Operation.INVERSE:
+            return _alike(out, x) and x.rows == x.columns
+        may_spread_y = y.is_scalar and self.operation != Operation.COMBINE
+        return _alike(out, x) and (may_spread_y or _alike(x, y))
+
+
+def _alike(x: Matrix, y: Matrix) -> bool:
+    """Whether two matrices can be gone through entry by entry."""
+    return x.shape == y.shape and x.is_scalar == y.is_scalar and not (x.transposed or y.transposed)
 
 
 class Program:
     """The matrices of one run, and the operations that make one step.
 
     The result of an entrywise operation may be one of its arguments. That of a product may not be
-    one of its two factors, or its gate.
+    one of its two factors, or its gate. Entrywise operations go over the padding too, so whatever
+    they finally add to parameters must be zero there, as 0 / (0 + ε) is.
 
     Args:
         dtype: Of every matrix.
@@ -124,7 +159,7 @@ class Program:
         self.block_sizes: list[int] = []
         self.initial_values: dict[Matrix, float] = {}
         self.instructions: list[Instruction] = []
-        self.one = self.scalar(1.0)
+        self.one = self.scalar(1.0)  # the first of all, at `PLACE_OF_ONE`
         self.zero = self.scalar(0.0)
 
     def bundle(self, shapes: Sequence[tuple[int, int]]) -> Bundle:
@@ -146,7 +181,7 @@ class Program:
 
     def scalar(self, value: float = 0.0) -> Matrix:
         """Declare a number. Each run has its own, which starts at `value`."""
-        scalar = self.matrix(1, 1)
+        scalar = replace(self.matrix(1, 1), is_scalar=True)
         self.initial_values[scalar] = value
         return scalar
 

@@ -18,6 +18,7 @@ Columns: TypeAlias = Annotated[FloatArray, "run", "neuron", "column"]
 Strays: TypeAlias = Annotated[IntArray, "run", "stray"]
 
 COLLAPSED = 1e-5  # the DNC1 below which the samples of every class count as coinciding
+NEARLY_COLLAPSED = 0.1  # and that below which it is worth looking for some that do
 _LEAST_SPARE_COLUMNS = 6
 _LEAST_SAVING = 3  # merging all but the strays has to cut the columns by this factor
 # Two samples coincide if their squared distance is below this share of a sample's squared norm.

@@ -19,6 +19,7 @@ def _from_version_1(content: Content) -> Content:
     history = content["history"]
     recorded_rates = np.where(np.isnan(history["fit"]), np.nan, rates[:, None])
     return content | {
+        "first_version": 1,
         "history": history | {"rate": recorded_rates},
         "columns": layouts,
         "rates": rates,

@@ -61,8 +61,9 @@ class Runs:
     recent: Annotated[FloatArray, "run", "check"]  # the losses at the last few checks
     caution: Annotated[FloatArray, "run"]  # the share of the safe rate in use, after a blow-up
     clock: Annotated[FloatArray, "run"]  # how far the flow has come in the present window
-    next_test: Annotated[IntArray, "run"]  # the first step at which it may be tested
+    next_test: Annotated[IntArray, "run"]  # until this step it is not tested again
     awaits_test: Annotated[BoolArray, "run"]
+    first_version: int = RUNS_FORMAT.version  # of the format, when the job began
 
     def __len__(self) -> int:
         return len(self.losses)
