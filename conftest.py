@@ -18,5 +18,7 @@ if find_spec("torch") is None:
         "*/commands/train.py",
         "*/commands/check_device.py",
         "*/plots/training.py",
+        "*/plots/multiview.py",
+        "*/plots/networks.py",
     ]
     collect_ignore_glob += ["*/measure/_models", "*/measure/models"]

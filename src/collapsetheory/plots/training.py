@@ -67,7 +67,8 @@ def _draw_losses(axes: Axes, runs: Runs) -> None:
     history, shown = runs.history, runs.losses.argsort()[:_MOST_RUNS]
     for run in shown:
         steps = np.minimum(history.steps, runs.steps[run])
-        axes.plot(steps, history.loss[run], color="0.6", linewidth=0.7)
+        measured = ~np.isnan(history.loss[run])
+        axes.plot(steps[measured], history.loss[run, measured], color="0.6", linewidth=0.7)
     references = runs.compare(runs.best).references
     references.pop("lower bound", None)
     for (name, loss), colour, style in zip(
@@ -109,5 +110,5 @@ def _draw_grams(row: Sequence[Axes], runs: Runs, layers: Sequence[int]) -> None:
         limit = np.abs(grams[l]).max() or 1
         image = axes.imshow(grams[l], cmap="RdBu_r", vmin=-limit, vmax=limit)
         axes.set(xticks=[], yticks=[])
-        axes.set_title(f"Gram matrix, layer {l + 1}", fontsize=_SMALL_TEXT + 1)
+        axes.set_title(f"Gram, layer {l + 1}", fontsize=_SMALL_TEXT + 1)
         axes.figure.colorbar(image, ax=axes, shrink=0.7)

@@ -117,3 +117,8 @@ def test_with_one_layer_zero_is_left_if_it_is_a_saddle():
     options = {"start": [np.zeros((4, 4))] * 2, "perturbation": 1e-5}
     assert ct.train(ct.DUFM(1, 4, 1, 0.05), **options).losses[0] == close(0.18, 1e-6)
     assert ct.train(ct.DUFM(1, 4, 1, 0.3), **options).status[0] == "zero solution"
+
+
+def test_a_tiny_decay_is_not_mistaken_for_the_zero_solution():
+    runs = ct.train(ct.DUFM(2, 3, 1, 1e-18), steps=2000)
+    assert runs.status[0] == "out of steps" and runs.ranks.tolist() == [[3, 3]]

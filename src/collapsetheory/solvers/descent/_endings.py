@@ -30,7 +30,10 @@ def has_diverged(now: Evaluation[Array]) -> Verdicts:
 
 def is_zero(p: DUFM, now: Evaluation[Array]) -> Verdicts:
     """Whether H1 and the weight matrices have vanished."""
-    return np.asarray(now.penalties[:, : p.L + 1].sum(axis=1) < _VANISHED * now.loss)
+    pays_nothing = now.penalties[:, : p.L + 1].sum(axis=1) < _VANISHED * now.loss
+    # Under a tiny decay any network pays nothing. The product of the norms bounds the outputs.
+    outputs_nothing = now.squared_norms[:, : p.L + 1].prod(axis=1) < _FAINT**2
+    return np.asarray(pays_nothing & outputs_nothing)
 
 
 def stays_zero(p: DUFM, now: Evaluation[Array]) -> Verdicts:

@@ -17,12 +17,14 @@ class Evaluation(Generic[Array]):
 
     Attributes:
         fit: The first term of the objective.
-        penalties: The decay term of each of H1, W1, ..., WL and any bias.
+        squared_norms: Of each of H1, W1, ..., WL and any bias.
+        penalties: The decay term of each of those.
         dnc1: Of H1 to HL. It is NaN for a run that keeps class means alone.
         means: The class means of H1 to HL and then of the outputs, left on the device.
     """
 
     fit: Annotated[FloatArray, "run"]
+    squared_norms: Annotated[FloatArray, "run", "parameter"]
     penalties: Annotated[FloatArray, "run", "parameter"]
     dnc1: Annotated[FloatArray, "run", "layer"]
     means: list[Annotated[Array, "run", "class", "neuron"]]
@@ -76,9 +78,11 @@ def evaluate(networks: LoadedNetworks[Array], bundle: Bundle) -> Evaluation[Arra
 
     fits = p.loss_function.fits(outputs, targets, machine.log_sum_exp)
     measured = (columns.counts(networks.layouts) > p.K) | (p.N == p.K)
+    squared_norms = networks.squared_norms(bundle)
     return Evaluation(
         fit=machine.download((fits * copies).sum(1) / p.N),
-        penalties=networks.decays * networks.squared_norms(bundle) / 2,
+        squared_norms=squared_norms,
+        penalties=networks.decays * squared_norms / 2,
         dnc1=np.where(measured[:, None], np.stack(dnc1, axis=1), np.nan),
         means=means,
         machine=machine,
