@@ -12,13 +12,20 @@ settings.register_profile("thorough", max_examples=1000, deadline=None)
 settings.load_profile("quick")
 
 if find_spec("torch") is None:
-    collect_ignore_glob = ["*/solvers", "*/multiview", "*/networks", "*/standin", "*torch*.py"]
-    collect_ignore_glob += ["*/devices.py", "*/replay.py", "*/test_devices.py", "*diagnostics.py"]
-    collect_ignore_glob += [
-        "*/commands/train.py",
+    collect_ignore_glob = [
+        "*/solvers",
+        "*/multiview",
+        "*/networks",
+        "*/standin",
+        "*/measure/_models",
+        "*/measure/models",
+        "*torch*.py",
+        "*devices.py",
+        "*diagnostics.py",
+        "*/_core/replay.py",
         "*/commands/check_device.py",
-        "*/plots/training.py",
+        "*/commands/train.py",
         "*/plots/multiview.py",
         "*/plots/networks.py",
+        "*/plots/training.py",
     ]
-    collect_ignore_glob += ["*/measure/_models", "*/measure/models"]

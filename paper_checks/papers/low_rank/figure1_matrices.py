@@ -19,7 +19,7 @@ PREDICTION = (
 def is_adjacency_matrix(matrix: FloatArray, graph: nx.Graph) -> bool:
     """Whether a matrix has zeros and ones only, and is the graph's in some order of vertices."""
     edges = np.isclose(matrix, 1)
-    return np.allclose(matrix, edges) and nx.is_isomorphic(nx.Graph(edges), graph)
+    return np.allclose(matrix, edges) and nx.is_isomorphic(nx.from_numpy_array(edges), graph)
 
 
 def measure() -> Outcome:
