@@ -68,7 +68,6 @@ def install(monkeypatch):
         "current_stream": lambda: stream,
         "stream": lambda stream: nullcontext(),
         "device": lambda device: nullcontext(),
-        "mem_get_info": lambda device: (STANDIN.free_bytes, STANDIN.free_bytes),
     }
     for name, replacement in replacements.items():
         monkeypatch.setattr(torch.cuda, name, replacement)

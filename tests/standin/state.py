@@ -13,7 +13,6 @@ class StandIn:
     Attributes:
         name: The device's name for torch.
         has_float64: Set it to False to mimic Apple's "mps".
-        free_bytes: What it reports as free memory.
         largest_allocation: A larger tensor, in bytes, raises torch's out-of-memory error.
         counts: Of "launches", "syncs", "captures", "replays" and "replayed kernels".
         sync_sites: How often each line of the package made the host wait, and why.
@@ -27,7 +26,6 @@ class StandIn:
 
     def reset(self):
         self.has_float64 = True
-        self.free_bytes = 2**30
         self.largest_allocation = float("inf")
         self.counts = Counter()
         self.sync_sites = Counter()

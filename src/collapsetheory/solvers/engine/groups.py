@@ -73,7 +73,7 @@ def _group_count(runs: int, size: RunSize, threads: int) -> int:
 
 
 def _usable_bytes(device: torch.device) -> float:
-    if not torch.empty(0, device=device).is_cuda:
+    if device.type != "cuda":
         return _BYTES_OF_OTHER_DEVICES
     free, _ = torch.cuda.mem_get_info(device)
     return _SHARE_OF_FREE_MEMORY * free
