@@ -3,6 +3,7 @@
 import numpy as np
 
 import collapsetheory as ct
+from collapsetheory.diagnostics import versions
 from paper_checks.check import Outcome
 from paper_checks.shared.dufm_runs import SEED, seeds
 from paper_checks.shared.kept_runs import checkpoint
@@ -34,8 +35,9 @@ def where_runs_end(p: ct.DUFM) -> Outcome:
     ranks = dict(list(summary.ranks.items())[:_COMMON_RANKS])
     return Outcome(
         share.interval[0] > 0.5 and gaps.min() > -_MARGIN,
-        f"L = {p.L}, K = {p.K}, n = {p.n}, decay {p.weight_decay}, {seeds(runs)}, with exact 95% "
-        f"intervals. {_listed({'Below DNC': share})}. Status: {_listed(summary.status)}. Gram "
+        f"L = {p.L}, K = {p.K}, n = {p.n}, decay {p.weight_decay}, {seeds(runs)}, trained on "
+        f"{versions()['device']}, with exact 95% intervals. "
+        f"{_listed({'Below DNC': share})}. Status: {_listed(summary.status)}. Gram "
         f"matrices: {_listed(summary.geometries)}. Commonest ranks: {_listed(ranks)}. The loss is "
         f"{gaps.min():.3%} to {gaps.max():.1%} above the best known, with quartiles {quartiles}.",
     )

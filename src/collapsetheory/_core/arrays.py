@@ -16,3 +16,5 @@ FloatArray: TypeAlias = NDArray[np.floating]
 IntArray: TypeAlias = NDArray[np.integer]
 BoolArray: TypeAlias = NDArray[np.bool_]
 TextArray: TypeAlias = NDArray[np.str_]
+
+IGNORED_LABEL = -100  # torch's label for a sample that does not count

@@ -4,6 +4,7 @@ Each measure is one file, which enters it in `COLLAPSE_MEASURES` or `SIMILARITY_
 here that imports its function is all that registers it.
 """
 
+from collapsetheory._core.arrays import IGNORED_LABEL
 from collapsetheory.measure._collapse.arrays import class_means, collapse
 from collapsetheory.measure._collapse.known import Closest
 from collapsetheory.measure._collapse.means.closest import closest_solution
@@ -23,7 +24,7 @@ from collapsetheory.measure._collapse.weights.nc3 import nc3
 from collapsetheory.measure._collapse.weights.nc4 import nc4
 from collapsetheory.measure._collapse.weights.ncc_accuracy import ncc_accuracy
 from collapsetheory.measure._collapse.weights.row_alignment import row_alignment
-from collapsetheory.measure._input import IGNORED_LABEL, classes_of
+from collapsetheory.measure._input import classes_of
 from collapsetheory.measure._registry import MeasureKind, MeasureScale
 from collapsetheory.measure._similarity.arrays import similarity
 from collapsetheory.measure._similarity.canonical import Canonical

@@ -22,7 +22,7 @@ from collapsetheory.networks._labels import (
     Logits,
     Probabilities,
     Scalar,
-    as_rows,
+    as_sample_rows,
     widened,
 )
 
@@ -75,7 +75,7 @@ class ViewHeads(nn.Module):
         """Return the views and their logits. BatchNorm learns only from `counted` samples."""
         if features.ndim < 2 or features.shape[-1] != self.features:
             raise InputError(f"features must be (B, {self.features}), got {tuple(features.shape)}")
-        rows = as_rows(features).to(next(self.parameters()).dtype)
+        rows = as_sample_rows(features).to(next(self.parameters()).dtype)
         views = [_view(layers, rows, counted) for layers in self.views]
         logits = [classify(view) for classify, view in zip(self.classifiers, views, strict=True)]
         samples = features.shape[:-1]

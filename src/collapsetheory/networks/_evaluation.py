@@ -13,12 +13,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
-from collapsetheory._core.arrays import FloatArray
+from collapsetheory._core.arrays import IGNORED_LABEL, FloatArray
 from collapsetheory._core.checks import number
 from collapsetheory._core.devices import full_precision
 from collapsetheory._core.errors import InputError
 from collapsetheory.networks._labels import (
-    IGNORED,
     Labels,
     LabelTensor,
     Logits,
@@ -61,10 +60,12 @@ def accuracy(logits: Logits, labels: Annotated[Tensor, "sample"]) -> float:
             "logits must be (B, K) and labels class numbers (B,), "
             f"got {tuple(logits.shape)} and {tuple(labels.shape)}"
         )
-    counted = labels.long() != IGNORED
+    counted = labels.long() != IGNORED_LABEL
     count = int(counted.sum())
     if count == 0:
-        raise InputError(f"accuracy needs a sample that is not labelled {IGNORED}, and got none")
+        raise InputError(
+            f"accuracy needs a sample that is not labelled {IGNORED_LABEL}, and got none"
+        )
     if (logits.isnan() & counted[:, None]).any():
         return math.nan
     return 100 * int((logits.argmax(1) == labels).sum()) / count

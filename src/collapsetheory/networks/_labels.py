@@ -11,6 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from collapsetheory._core.arrays import IGNORED_LABEL
 from collapsetheory._core.errors import InputError
 
 # The axis "sample" may be several axes, such as sequences and their tokens.
@@ -20,7 +21,6 @@ Probabilities: TypeAlias = Annotated[Tensor, "sample", "class"]
 LabelTensor: TypeAlias = Annotated[Tensor, "sample"]
 Scalar: TypeAlias = Annotated[Tensor, "no axes"]
 
-IGNORED = -100  # torch's label for a sample that does not count
 SUM_TOLERANCE = 0.02  # bfloat16 rounds a sum of probabilities by up to about 0.01
 _FEWEST_ROWS_FOR_BATCHNORM = 2
 
@@ -43,7 +43,7 @@ class Labels:
     def read(cls, labels: LabelTensor, logits: Logits) -> Self:
         """Check `labels` against the logits that they belong to."""
         if labels.shape == logits.shape:
-            return cls(widened(as_rows(labels)))
+            return cls(widened(as_sample_rows(labels)))
         if labels.shape != logits.shape[:-1] or labels.is_floating_point():
             raise InputError(
                 f"for logits {tuple(logits.shape)}, whose last axis is the classes, labels must be "
@@ -53,7 +53,7 @@ class Labels:
         values = labels.flatten().long()
         if values.is_cpu and _are_classes(values, logits.shape[-1]):
             return cls(values)
-        counted = values != IGNORED
+        counted = values != IGNORED_LABEL
         if values.is_cpu:
             kept = values[counted]
             _check_classes(kept, logits.shape[-1])
@@ -71,7 +71,7 @@ class Labels:
 
         So what stands at a padded position, even a NaN, reaches neither a loss nor a gradient.
         """
-        table = as_rows(table)
+        table = as_sample_rows(table)
         if self.chosen is not None:
             table = table.index_select(0, self.chosen)
         if self.counted is not None:
@@ -99,7 +99,9 @@ class Labels:
         if self.counted is None and logits.ndim == 2:  # the common case, in one call
             return functional.cross_entropy(logits, self.values)
         classes = self.values.expand(logits.shape[:-1])
-        losses = functional.cross_entropy(as_rows(logits), classes.flatten(), reduction="none")
+        losses = functional.cross_entropy(
+            as_sample_rows(logits), classes.flatten(), reduction="none"
+        )
         return self.mean(losses.view_as(classes))
 
 
@@ -127,7 +129,7 @@ def classification_loss(model: nn.Module, inputs: Tensor, labels: LabelTensor) -
     return checked.cross_entropy(checked.rows(logits))
 
 
-def as_rows(table: Tensor) -> Annotated[Tensor, "row", "column"]:
+def as_sample_rows(table: Tensor) -> Annotated[Tensor, "row", "column"]:
     """Merge every axis but the last."""
     return table if table.ndim == 2 else table.reshape(-1, table.shape[-1])
 
@@ -159,7 +161,7 @@ def _are_classes(values: Tensor, classes: int) -> bool:
 def _check_classes(values: Tensor, classes: int) -> None:
     if not _are_classes(values, classes):
         raise InputError(
-            f"labels must be from 0 to {classes - 1}, or {IGNORED} to ignore a sample, "
+            f"labels must be from 0 to {classes - 1}, or {IGNORED_LABEL} to ignore a sample, "
             f"got {int(values.min())} to {int(values.max())}"
         )
 

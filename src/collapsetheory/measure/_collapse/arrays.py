@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from numpy.typing import ArrayLike
 
+from collapsetheory._core.arrays import IGNORED_LABEL
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.ranks import RANK_TOLERANCE
 from collapsetheory.measure._collapse.classes import ClassStatistics, Means
@@ -15,7 +16,6 @@ from collapsetheory.measure._collapse.result import Collapse
 from collapsetheory.measure._collapse.sums import FirstPass
 from collapsetheory.measure._collapse.survey import LayerSurvey, collapse_of
 from collapsetheory.measure._input import (
-    IGNORED_LABEL,
     ChannelAxes,
     FeatureMatrix,
     Labels,

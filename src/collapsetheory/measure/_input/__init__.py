@@ -1,5 +1,6 @@
 """Users' arrays, tensors and labels in; validated matrices out. Samples are rows."""
 
+from collapsetheory._core.arrays import IGNORED_LABEL
 from collapsetheory._core.spatial import Spatial
 from collapsetheory.measure._input.features import (
     FeatureMatrix,
@@ -12,7 +13,6 @@ from collapsetheory.measure._input.features import (
     same_samples,
 )
 from collapsetheory.measure._input.labels import (
-    IGNORED_LABEL,
     Labels,
     LabelVector,
     classes_of,

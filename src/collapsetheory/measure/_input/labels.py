@@ -6,7 +6,7 @@ from typing import Annotated, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from collapsetheory._core.arrays import BoolArray, FloatArray
+from collapsetheory._core.arrays import IGNORED_LABEL, BoolArray, FloatArray
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.rounding import as_array
 
@@ -14,7 +14,6 @@ Labels: TypeAlias = ArrayLike | Sequence[int] | Sequence[str]
 # Whole numbers, booleans or strings.
 LabelVector: TypeAlias = Annotated[NDArray[np.generic], "sample"]
 
-IGNORED_LABEL = -100
 """The label of a sample that has no class, as in torch's losses. Such samples are left out."""
 
 _IGNORED_AS_TEXT = (str(IGNORED_LABEL), str(float(IGNORED_LABEL)))

@@ -7,7 +7,7 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from collapsetheory.measure._input import IGNORED_LABEL
+from collapsetheory._core.arrays import IGNORED_LABEL
 from collapsetheory.measure._models.arguments import configs_of, parameters_of
 from collapsetheory.measure._models.batches import LABEL_KEYS, Inputs
 from collapsetheory.measure._models.hooks import CallNames
