@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from functools import cache
 from typing import NamedTuple, Protocol
 
@@ -26,6 +26,7 @@ _GROUP_BYTES = 2**26
 # Other processes size themselves from the same free memory of a GPU.
 _SHARE_OF_FREE_MEMORY = 0.4
 _BYTES_OF_OTHER_DEVICES = 2**30  # which do not say what is free
+_SECONDS_ASLEEP = 0.1  # a thread that waits without a limit can sleep through Ctrl-C
 
 
 class RunSize(NamedTuple):
@@ -103,10 +104,12 @@ def _in_threads(
     all_started = threading.Event()
     pool = ThreadPoolExecutor(threads, initializer=all_started.wait)
     try:
-        futures = [pool.submit(work, group) for group in groups]
+        waiting = {pool.submit(work, group) for group in groups}
         all_started.set()
-        for future in as_completed(futures):
-            future.result()
+        while waiting:
+            finished, waiting = wait(waiting, _SECONDS_ASLEEP, FIRST_EXCEPTION)
+            for future in finished:
+                future.result()
     finally:
         stop.set()
         all_started.set()
