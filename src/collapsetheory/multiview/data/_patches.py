@@ -83,9 +83,8 @@ def patches(
 
     # Each sample gets its slots in a random order: the first for the noise, the rest for features.
     slots = source.permuted(np.tile(np.arange(width), (len(samples), 1)), axis=1)
-    inputs = noise.new_zeros(len(samples), width, dimension)
+    inputs = _feature_patches(samples, features, slots[:, 1:], dtype)
     inputs[np.arange(len(samples)), slots[:, 0]] = noise
-    _place_features(inputs, samples, features, slots[:, 1:])
     return Patches(
         inputs=inputs.to(device),
         labels=samples.labels.to(device),
@@ -127,13 +126,13 @@ def _noise(
     return noise
 
 
-def _place_features(
-    inputs: Annotated[Tensor, "sample", "patch", "dimension"],
+def _feature_patches(
     samples: Samples,
     features: Annotated[FloatArray, "feature", "dimension"],
     slots: Annotated[IntArray, "sample", "patch"],
-) -> None:
-    """Write each sample's feature patches into the first of its `slots`."""
+    dtype: torch.dtype,
+) -> Annotated[Tensor, "sample", "patch", "dimension"]:
+    """Each sample's feature patches in the first of its `slots`, and zeros in one more patch."""
     patch_counts = _patch_counts(samples)
     is_used = np.arange(slots.shape[1]) < patch_counts.sum(1, keepdims=True)
 
@@ -143,5 +142,10 @@ def _place_features(
     level = samples.levels.numpy()[sample, feature].astype(int)
 
     strengths = np.array(Levels.of(samples.setting).patch_strengths)
-    by_level_and_feature = torch.from_numpy(strengths[:, None, None] * features).to(inputs)
-    inputs[sample, slots[is_used]] = by_level_and_feature[level, feature]
+    by_level_and_feature = (strengths[:, None, None] * features).reshape(-1, features.shape[1])
+
+    # Each patch is a row of this table, whose first row is zero.
+    table = torch.from_numpy(np.vstack([np.zeros(features.shape[1]), by_level_and_feature]))
+    rows = np.zeros((len(samples), slots.shape[1] + 1), dtype=np.int64)
+    rows[sample, slots[is_used]] = 1 + level * len(features) + feature
+    return torch.embedding(table.to(dtype), torch.from_numpy(rows))
