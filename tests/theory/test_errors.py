@@ -12,9 +12,9 @@ EYE = np.eye(3)
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: ct.DUFM(3, 4, weight_decay=-1), "weight_decay must be a finite number above 0"),
+        (lambda: ct.DUFM(3, 4, weight_decay=-1), "weight_decay must be 0 or a finite number"),
         (lambda: ct.DUFM(3, 4, weight_decay=float("nan")), "got nan"),
-        (lambda: ct.DUFM(3, 4, feature_decay=0), "feature_decay must be"),
+        (lambda: ct.DUFM(3, 4, feature_decay=-1), "feature_decay must be"),
         (lambda: ct.DUFM(2.5, 4), "L must be a whole number"),
         (lambda: ct.DUFM(True, 4), "L must be a whole number"),
         (lambda: ct.DUFM(2, 0), "K must be"),

@@ -84,7 +84,7 @@ class Loss(ABC):
     def fits(
         self, outputs: Scores, targets: Scores, log_sum_exp: Callable[[Scores], Scores]
     ) -> Scores:
-        """Return the loss of each sample, for classes on the last axis and one-hot targets.
+        """Return the loss of each sample, for classes on the last axis and targets that sum to 1.
 
         The arrays are numpy's or torch's, so use what both have. `log_sum_exp` is over that axis.
         """
@@ -94,11 +94,11 @@ class Loss(ABC):
         """Write the steps of training that replace each sample's outputs by the fit's gradient."""
 
     def sample_fits(
-        self, outputs: Outputs, labels: Annotated[IntArray, "sample"]
+        self, outputs: Outputs, labels: Annotated[IntArray, "sample"], smoothing: float = 0.0
     ) -> Annotated[FloatArray, "sample"]:
         """Return `fits` for samples in columns, as the papers have them."""
-        targets = np.zeros_like(outputs)
-        targets[labels, np.arange(len(labels))] = 1
+        targets = np.full_like(outputs, smoothing / len(outputs))
+        targets[labels, np.arange(len(labels))] += 1 - smoothing
         return self.fits(outputs.T, targets.T, lambda scores: np.logaddexp.reduce(scores, axis=-1))
 
     @abstractmethod

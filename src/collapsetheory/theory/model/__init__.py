@@ -20,6 +20,8 @@ from collapsetheory.theory.blocks import (
     without_classes,
 )
 from collapsetheory.theory.losses import LOSSES
+from collapsetheory.theory.model._architecture import Architecture
+from collapsetheory.theory.model._arguments import MAX_K, MAX_L, MAX_N, check_decay
 from collapsetheory.theory.model._construction import Construction
 from collapsetheory.theory.model._deletion import (
     MAX_DENSE_CLASSES,
@@ -28,14 +30,7 @@ from collapsetheory.theory.model._deletion import (
     shrunk,
 )
 from collapsetheory.theory.model._direct_sums import better_form, construct, direct_sum
-from collapsetheory.theory.model._problem import (
-    DUFM,
-    MAX_K,
-    MAX_L,
-    MAX_N,
-    check_decay,
-    check_problem,
-)
+from collapsetheory.theory.model._problem import ACTIVATIONS, DUFM, check_problem
 from collapsetheory.theory.model._separable import Separable
 from collapsetheory.theory.model._solution import Solution
 from collapsetheory.theory.model._spectrum import Spectrum
@@ -43,6 +38,7 @@ from collapsetheory.theory.model._weights import check_size, padded, real_array
 from collapsetheory.theory.model.given import from_means, from_weights
 
 __all__ = [
+    "ACTIVATIONS",
     "DERIVED_HERE",
     "DUFM",
     "FLOAT",
@@ -53,6 +49,7 @@ __all__ = [
     "MAX_K",
     "MAX_L",
     "MAX_N",
+    "Architecture",
     "Block",
     "Construction",
     "Factors",

@@ -2,29 +2,45 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, fields
 from functools import cached_property
-from typing import Annotated, Literal, NamedTuple, TypeVar
+from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from collapsetheory._core.arrays import FloatArray, IntArray
-from collapsetheory._core.checks import choice, flag, number, positive, shown, whole
+from collapsetheory._core.checks import choice, flag, number, shown, whole
 from collapsetheory._core.errors import InputError
 from collapsetheory.theory.arithmetic import FLOAT, Arithmetic, Number, as_typed
 from collapsetheory.theory.blocks import Cell
 from collapsetheory.theory.losses import LOSSES, Loss, LossName, loss_named
-from collapsetheory.theory.model._weights import MAX_ENTRIES, Weights, checked_chain, real_array
+from collapsetheory.theory.model._architecture import Architecture
+from collapsetheory.theory.model._arguments import (
+    MAX_K,
+    MAX_L,
+    MOST_DECAY,
+    check_class_size,
+    check_decay_or_zero,
+    one_or_each,
+)
+from collapsetheory.theory.model._weights import MAX_ENTRIES, Weights
 
-MAX_L = 10**5
-MAX_K = 10**9
-MAX_N = 10**12  # samples in one class
-_LEAST_DECAY, _MOST_DECAY = 1e-100, 1e100
+Activation: TypeAlias = Literal["relu", "linear", "leaky-relu"]
+ACTIVATIONS: tuple[Activation, ...] = ("relu", "linear", "leaky-relu")
+
 _ENTRIES_AT_ONCE = 2**21  # of one layer, while the fit is summed: 16 MiB
-
-Checked = TypeVar("Checked", int, float)
+_LEAST_EPS, _MOST_EPS = 1e-30, 1e30  # of LayerNorm; float32 holds both
+# A problem's text and its pickle name these only where they are set.
+_NAMED_IF_SET = (
+    "residual",
+    "layer_norm",
+    "layer_norm_eps",
+    "hidden_bias",
+    "negative_slope",
+    "label_smoothing",
+)
 
 
 class Parts(NamedTuple):
@@ -34,7 +50,7 @@ class Parts(NamedTuple):
     penalty: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class DUFM:
     r"""A deep unconstrained features model with `L` weight matrices and `K` classes.
 
@@ -43,21 +59,27 @@ class DUFM:
     $$F = \frac{1}{2N}\|W_L\,\sigma(W_{L-1}\cdots\sigma(W_1H_1)) - Y\|^2
         + \sum_l\frac{\lambda_l}{2}\|W_l\|^2 + \frac{\lambda_H}{2}\|H_1\|^2.$$
 
-    Weights are a list ``[H1, W1, ..., WL]``, with the bias vector last if there is one. `H1` has
-    one column a sample, grouped by class.
+    Weights are a list ``[H1, W1, ..., WL]``, then the hidden biases b1 to b(L−1) and the last
+    layer's bias, if it has them. `H1` has one column a sample, grouped by class.
 
     Args:
         L: The number of weight matrices.
         K: The number of classes.
         n: Samples in each class, or a list of the `K` class sizes.
-        weight_decay: One value for all layers, or a list of `L`.
+        weight_decay: One value for all layers, or a list of `L`. Any decay may be 0.
         feature_decay: The decay of `H1`. It defaults to `weight_decay` if that is one value.
         loss: With "cross-entropy", the fit is the mean cross-entropy of the outputs.
-        activation: With "linear", there are no ReLUs.
+        activation: With "linear", there are no ReLUs. "leaky-relu" has `negative_slope`.
         bias: Add a bias to the last layer.
-        bias_decay: The bias's decay. It is free at 0.
+        bias_decay: The decay of every bias. They are free at 0.
         nonnegative: Require ``H1 >= 0``.
         width: The most neurons that a layer may have. The default is no limit.
+        residual: Give each hidden layer a shortcut, H + σ(WH + b). All then have one width.
+        layer_norm: Apply LayerNorm, with no gain or shift, to H1 and after each hidden layer.
+        layer_norm_eps: What it adds to the variance.
+        hidden_bias: Add a bias to each of the layers 1 to L − 1.
+        negative_slope: The leaky ReLU's slope below zero, from 0 to 1.
+        label_smoothing: With ε, the targets of either loss are (1 − ε)Y + ε/K.
 
     Examples:
         >>> p = DUFM(L=1, K=2, weight_decay=0.25)
@@ -72,37 +94,83 @@ class DUFM:
     feature_decay: float = None  # type: ignore[assignment]  # it is a float once initialised
     _: KW_ONLY
     loss: LossName = "squared"
-    activation: Literal["relu", "linear"] = "relu"
+    activation: Activation = "relu"
     bias: bool = False
     bias_decay: float = 0.0
     nonnegative: bool = False
     width: int | None = None
+    residual: bool = False
+    layer_norm: bool = False
+    layer_norm_eps: float = 1e-5
+    hidden_bias: bool = False
+    negative_slope: float = 0.01
+    label_smoothing: float = 0.0
 
     def __post_init__(self) -> None:
         loss = loss_named(self.loss)
-        choice("activation", self.activation, ("relu", "linear"))
+        choice("activation", self.activation, ACTIVATIONS)
         L = whole("L", self.L, most=MAX_L)
         K = whole("K", self.K, loss.least_classes, MAX_K)
-        decay = _one_or_each("weight_decay", self.weight_decay, L, "layer", check_decay)
+        decay = one_or_each("weight_decay", self.weight_decay, L, "layer", check_decay_or_zero)
         if self.feature_decay is None and isinstance(decay, tuple):
             raise InputError("feature_decay is required when weight_decay lists one value a layer")
         feature_decay = decay if self.feature_decay is None else self.feature_decay
-        n = _one_or_each("n", self.n, K, "class", _check_class_size)
+        n = one_or_each("n", self.n, K, "class", check_class_size)
         cleaned = {
             "L": L,
             "K": K,
             "n": n[0] if isinstance(n, tuple) and len(set(n)) == 1 else n,
             "weight_decay": decay,
-            "feature_decay": check_decay("feature_decay", feature_decay),
+            "feature_decay": check_decay_or_zero("feature_decay", feature_decay),
             "bias": flag("bias", self.bias),
-            "bias_decay": number("bias_decay", self.bias_decay, 0, _MOST_DECAY),
+            "bias_decay": number("bias_decay", self.bias_decay, 0, MOST_DECAY),
             "nonnegative": flag("nonnegative", self.nonnegative),
             "width": None if self.width is None else whole("width", self.width),
+            "residual": flag("residual", self.residual),
+            "layer_norm": flag("layer_norm", self.layer_norm),
+            "layer_norm_eps": number("layer_norm_eps", self.layer_norm_eps, _LEAST_EPS, _MOST_EPS),
+            "hidden_bias": flag("hidden_bias", self.hidden_bias),
+            "negative_slope": number("negative_slope", self.negative_slope, 0, 1),
+            "label_smoothing": number("label_smoothing", self.label_smoothing, 0, 1),
         }
-        if self.bias_decay and not self.bias:
-            raise InputError(f"bias_decay={self.bias_decay} needs a bias; add bias=True")
         for name, value in cleaned.items():
             object.__setattr__(self, name, value)
+        for name, needed, is_given in (
+            ("bias_decay", "a bias; add bias=True", self.bias or self.hidden_bias),
+            ("layer_norm_eps", "layer_norm=True", self.layer_norm),
+            ("negative_slope", "activation='leaky-relu'", self.activation == "leaky-relu"),
+        ):
+            if self._is_set(name) and not is_given:
+                raise InputError(f"{name}={getattr(self, name)} needs {needed}")
+
+    def __repr__(self) -> str:
+        stated = self.__getstate__()
+        names = [field.name for field in fields(self) if field.name in stated]
+        return f"DUFM({', '.join(f'{name}={stated[name]!r}' for name in names)})"
+
+    def __getstate__(self) -> dict[str, object]:
+        """A sweep knows its finished jobs by this state, so an unused variant adds nothing."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if name not in _NAMED_IF_SET or self._is_set(name)
+        }
+
+    def _is_set(self, name: str) -> bool:
+        return bool(getattr(self, name) != getattr(DUFM, name))
+
+    @property
+    def architecture(self) -> Architecture:
+        """The network's layers, apart from its loss and decays."""
+        slopes = {"relu": 0.0, "linear": 1.0, "leaky-relu": self.negative_slope}
+        first_biased = 1 if self.hidden_bias else self.L
+        return Architecture(
+            L=self.L,
+            slope=slopes[self.activation],
+            residual=self.residual and self.L > 1,
+            norm_eps=self.layer_norm_eps if self.layer_norm else None,
+            biased=range(first_biased, self.L + 1 if self.bias else self.L),
+        )
 
     @property
     def loss_function(self) -> Loss:
@@ -147,16 +215,23 @@ class DUFM:
     @property
     def decays(self) -> tuple[float, ...]:
         """The decay of each entry of a list of weights."""
-        of_matrices = (self.feature_decay, *self.weight_decays)
-        return (*of_matrices, self.bias_decay) if self.bias else of_matrices
+        of_biases = (self.bias_decay,) * len(self.architecture.biased)
+        return (self.feature_decay, *self.weight_decays, *of_biases)
+
+    @property
+    def has_zero_decay(self) -> bool:
+        """Whether H1 or a weight matrix is free. There may then be no minimiser."""
+        decay = self.weight_decay
+        return not (self.feature_decay and (all(decay) if isinstance(decay, Sequence) else decay))
 
     @cached_property
     def mean_decay(self) -> float:
         r"""$\bar\lambda = (n\lambda_H\lambda_1\cdots\lambda_L)^{1/(L+1)}$, with $n = N/K$.
 
-        Optimal losses depend on the decays through this number alone.
+        Without shortcuts, LayerNorm or hidden biases, optimal losses depend on the decays through
+        this number alone.
         """
-        return float(self.mean_decay_in(FLOAT))
+        return 0.0 if self.has_zero_decay else float(self.mean_decay_in(FLOAT))
 
     def mean_decay_in(self, m: Arithmetic) -> Number:
         """Return `mean_decay` in the arithmetic `m`: as a float, to many digits or exactly."""
@@ -167,6 +242,8 @@ class DUFM:
 
         The product itself underflows at depth.
         """
+        if self.has_zero_decay:
+            raise InputError("the closed forms need every decay above 0. ct.train takes a zero")
         repeats = Counter((self.feature_decay, *self.weight_decays))
         logs = [count * m.log(m.number(as_typed(decay))) for decay, count in repeats.items()]
         total = math.fsum(logs) if m is FLOAT else sum(logs)
@@ -178,17 +255,32 @@ class DUFM:
 
     @property
     def departures(self) -> dict[str, str]:
-        """The arguments that make this a variant of the default model, each described."""
+        """The arguments that make this a variant of the default model, each described.
+
+        "activation" stands for linear layers, and "negative_slope" for the leaky ReLU.
+        """
+        has_hidden_layers = self.L > 1
         departs = {
             "loss": self.loss != LOSSES[0],
-            "activation": self.activation != "relu" and self.L > 1,
+            "activation": self.activation == "linear" and has_hidden_layers,
             "bias": self.bias,
             "n": not self.is_balanced,
             "nonnegative": self.nonnegative,
             "width": self.width is not None,
+            "residual": self.residual and has_hidden_layers,
+            "layer_norm": self.layer_norm,
+            "hidden_bias": self.hidden_bias and has_hidden_layers,
+            "negative_slope": self.activation == "leaky-relu" and has_hidden_layers,
+            "label_smoothing": self.label_smoothing > 0,
+            "zero_decay": self.has_zero_decay,
+        }
+        in_words = {
+            "n": "unequal class sizes",
+            "negative_slope": "activation='leaky-relu'",
+            "zero_decay": "a decay of zero",
         }
         return {
-            name: "unequal class sizes" if name == "n" else f"{name}={getattr(self, name)!r}"
+            name: in_words.get(name) or f"{name}={getattr(self, name)!r}"
             for name in departs
             if departs[name]
         }
@@ -221,8 +313,9 @@ class DUFM:
         fit = 0.0
         for first in range(0, self.N, step):
             samples = slice(first, first + step)
-            outputs = self._outputs([H1[:, samples], *later])
-            fit += self.loss_function.sample_fits(outputs, labels[samples]).sum() / self.N
+            outputs = self.architecture.outputs([H1[:, samples], *later])
+            fits = self.loss_function.sample_fits(outputs, labels[samples], self.label_smoothing)
+            fit += fits.sum() / self.N
         squares = (np.vdot(array, array) for array in arrays)
         penalty = sum(decay * square for decay, square in zip(self.decays, squares, strict=True))
         return Parts(float(fit), float(penalty / 2))
@@ -231,7 +324,7 @@ class DUFM:
         self, outputs: Annotated[FloatArray, "class", "sample"]
     ) -> Annotated[FloatArray, "sample"]:
         """Return each sample's loss, given the K x N outputs."""
-        return self.loss_function.sample_fits(outputs, self.labels)
+        return self.loss_function.sample_fits(outputs, self.labels, self.label_smoothing)
 
     def outputs(self, weights: Sequence[ArrayLike]) -> Annotated[FloatArray, "class", "sample"]:
         """Return the network's K x N outputs, unless they are too many to hold."""
@@ -240,17 +333,16 @@ class DUFM:
                 f"the K x N outputs would have {self.K * self.N:,} entries, and the limit is "
                 f"{MAX_ENTRIES:,}. `objective` and `parts` work at any size"
             )
-        return self._outputs(self.checked(weights))
+        return self.architecture.outputs(self.checked(weights))
 
     def features(
         self, weights: Sequence[ArrayLike]
     ) -> list[Annotated[FloatArray, "neuron", "sample"]]:
-        """Return H1 to HL, the input of each weight matrix, with samples in columns."""
-        arrays = self.checked(weights)
-        layers = [arrays[0]]
-        for W in arrays[1 : self.L]:
-            layers.append(self._activate(W @ layers[-1]))
-        return layers
+        """Return H1 to HL, the input of each weight matrix, with samples in columns.
+
+        With LayerNorm each is normalised, and so is the first.
+        """
+        return self.architecture.features(self.checked(weights))
 
     def class_means(
         self, features: Annotated[FloatArray, "neuron", "sample"]
@@ -262,61 +354,13 @@ class DUFM:
 
     def checked(self, weights: Sequence[ArrayLike]) -> Weights:
         """Return the weights as float64 arrays, or raise an error that names the layer."""
-        given = list(weights) if isinstance(weights, Iterable) else [weights]
-        if len(given) != len(self.decays):
-            last = "the bias" if self.bias else f"W{self.L}"
-            raise InputError(
-                f"weights must be the {len(self.decays)} arrays from H1 to {last}, got {len(given)}"
-            )
-        arrays = checked_chain(given[: self.L + 1], self.N, self.width)
-        if self.bias:
-            arrays.append(real_array("the bias", given[-1], ndim=1))
-        for name, array in zip((f"W{self.L}", "the bias"), arrays[self.L :], strict=False):
-            if len(array) != self.K:
-                raise InputError(f"{name} must have K={self.K} rows, got shape {array.shape}")
+        arrays = self.architecture.checked(weights, self.K, self.N, self.width)
         if self.nonnegative and (arrays[0] < 0).any():
             raise InputError(f"H1 must be non-negative in this problem, got {arrays[0].min():g}")
         return arrays
-
-    def _outputs(self, arrays: Weights) -> Annotated[FloatArray, "class", "sample"]:
-        """Run the network. Powers of two are carried apart, as uneven layers can overflow."""
-        signal, exponent = arrays[0], 0
-        for l, W in enumerate(arrays[1 : self.L + 1], start=1):
-            shift = math.frexp(np.abs(signal).max(initial=0))[1]
-            exponent += shift
-            signal = W @ np.ldexp(signal, -shift)
-            if l < self.L:
-                signal = self._activate(signal)
-        outputs: FloatArray = np.ldexp(signal, exponent)
-        return outputs + arrays[-1][:, None] if self.bias else outputs
-
-    def _activate(self, signal: FloatArray) -> FloatArray:
-        return np.maximum(signal, 0) if self.activation == "relu" else signal
 
 
 def check_problem(p: object) -> None:
     """Raise unless `p` is a problem."""
     if not isinstance(p, DUFM):
         raise InputError(f"p must be a problem, such as ct.DUFM(L=4, K=10), got {shown(p)}")
-
-
-def check_decay(name: str, value: object) -> float:
-    """Return a decay as a float, if it is in the supported range."""
-    return number(name, positive(name, value), _LEAST_DECAY, _MOST_DECAY)
-
-
-def _check_class_size(name: str, value: object) -> int:
-    return whole(name, value, most=MAX_N)
-
-
-def _one_or_each(
-    name: str, value: object, count: int, unit: str, check: Callable[[str, object], Checked]
-) -> Checked | tuple[Checked, ...]:
-    """Check an argument that is one value, or a list of one for each of `count` units."""
-    if isinstance(value, np.ndarray):
-        value = value.tolist()
-    if isinstance(value, str | bytes) or not isinstance(value, Sequence):
-        return check(name, value)
-    if len(value) != count:
-        raise InputError(f"{name} must list {count} values, one a {unit}, got {len(value)}")
-    return tuple(check(f"{name}[{index}]", item) for index, item in enumerate(value))

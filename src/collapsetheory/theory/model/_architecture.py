@@ -1,0 +1,118 @@
+"""The layers of a problem's network, and its forward pass in float64."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Annotated, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from collapsetheory._core.arrays import FloatArray
+from collapsetheory._core.errors import InputError
+from collapsetheory.theory.model._weights import Weights, checked_chain, real_array
+
+Signal: TypeAlias = Annotated[FloatArray, "neuron", "sample"]
+
+
+class Architecture(NamedTuple):
+    """What a network computes from ``[H1, W1, ..., WL]`` and the biases that follow them.
+
+    Hidden layer l maps H to N(σ(W_l H + b_l)), or with a shortcut to N(H + σ(W_l H + b_l)). N is
+    LayerNorm or the identity, and the first layer reads N(H1).
+
+    Attributes:
+        L: The number of weight matrices.
+        slope: That of σ below zero: 0 for the ReLU, and 1 for no activation.
+        residual: Whether the hidden layers have shortcuts.
+        norm_eps: What LayerNorm adds to the variance, or None without LayerNorm.
+        biased: The layers, from 1 to L, that have a bias.
+
+    Examples:
+        >>> block = Architecture(L=2, slope=0.0, residual=True, norm_eps=None, biased=())
+        >>> block.outputs([np.array([[1.0, -1.0]]), np.array([[2.0]]), np.array([[1.0]])])
+        array([[ 3., -1.]])
+    """
+
+    L: int
+    slope: float
+    residual: bool
+    norm_eps: float | None
+    biased: Sequence[int]
+
+    @property
+    def has_hidden_bias(self) -> bool:
+        """Whether any layer before the last has a bias."""
+        return bool(self.biased) and self.biased[0] < self.L
+
+    @property
+    def is_rescalable(self) -> bool:
+        """Whether the outputs stay as they are when one of H1 to WL grows as another shrinks."""
+        return not self.residual and self._passes_scale
+
+    def checked(self, weights: Sequence[ArrayLike], K: int, N: int, width: int | None) -> Weights:
+        """Return the weights as float64 arrays, or raise an error that names the layer."""
+        L = self.L
+        names = ["the bias" if l == L else f"b{l}" for l in self.biased]
+        given = list(weights) if isinstance(weights, Iterable) else [weights]
+        if len(given) != L + 1 + len(names):
+            raise InputError(
+                f"weights must be the {L + 1 + len(names)} arrays from H1 to "
+                f"{names[-1] if names else f'W{L}'}, got {len(given)}"
+            )
+        arrays = checked_chain(given[: L + 1], N, width)
+        if len(arrays[L]) != K:
+            raise InputError(f"W{L} must have K={K} rows, got shape {arrays[L].shape}")
+        for l, W in enumerate(arrays[1:L], start=1):
+            if self.residual and W.shape[0] != W.shape[1]:
+                raise InputError(f"W{l} must be square in a residual block, got shape {W.shape}")
+        for l, name, value in zip(self.biased, names, given[L + 1 :], strict=True):
+            bias = real_array(name, value, ndim=1)
+            if len(bias) != len(arrays[l]):
+                rows = f"K={K} rows" if l == L else f"{len(arrays[l])} rows, as W{l} has"
+                raise InputError(f"{name} must have {rows}, got shape {bias.shape}")
+            arrays.append(bias)
+        return arrays
+
+    def features(self, weights: Weights) -> list[Signal]:
+        """Return the input of each weight matrix."""
+        biases = self._biases(weights)
+        layers = [self._normalised(weights[0])]
+        for l in range(1, self.L):
+            layers.append(self._hidden(layers[-1], weights[l], biases.get(l)))
+        return layers
+
+    def outputs(self, weights: Weights) -> Annotated[FloatArray, "class", "sample"]:
+        """Run the network. Powers of two are carried apart, as uneven layers can overflow."""
+        biases = self._biases(weights)
+        signal, exponent = self._normalised(weights[0]), 0
+        for l, W in enumerate(weights[1 : self.L + 1], start=1):
+            if self._passes_scale:
+                shift = math.frexp(np.abs(signal).max(initial=0))[1]
+                exponent += shift
+                signal = np.ldexp(signal, -shift)
+            signal = self._hidden(signal, W, biases.get(l)) if l < self.L else W @ signal
+        outputs: FloatArray = np.ldexp(signal, exponent)
+        return outputs + biases[self.L][:, None] if self.L in biases else outputs
+
+    @property
+    def _passes_scale(self) -> bool:
+        """Whether a multiple of H1 gives that multiple of each layer's features."""
+        return self.norm_eps is None and not self.has_hidden_bias
+
+    def _biases(self, weights: Weights) -> dict[int, FloatArray]:
+        return dict(zip(self.biased, weights[self.L + 1 :], strict=True))
+
+    def _hidden(self, signal: Signal, W: FloatArray, bias: FloatArray | None) -> Signal:
+        branch = W @ signal if bias is None else W @ signal + bias[:, None]
+        if self.slope < 1:
+            branch = np.maximum(branch, self.slope * branch if self.slope else 0)
+        return self._normalised(signal + branch if self.residual else branch)
+
+    def _normalised(self, signal: Signal) -> Signal:
+        if self.norm_eps is None:
+            return signal
+        centred = signal - signal.mean(axis=0)
+        # The root of variance + ε, without the squares, which can overflow.
+        deviation = np.hypot.reduce(centred, axis=0, initial=0) / math.sqrt(len(signal))
+        normalised: Signal = centred / np.hypot(deviation, math.sqrt(self.norm_eps))
+        return normalised
