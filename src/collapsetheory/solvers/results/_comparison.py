@@ -30,7 +30,8 @@ class Comparison:
     Attributes:
         loss: The network's objective.
         references: The losses of "DNC", "SRG", "best known", "optimum" and "lower bound".
-        schatten: The Schatten bound, its hypothesis and its slack.
+        schatten: The Schatten bound, its hypothesis and its slack, or None for a variant that it
+            does not cover.
         gram_distances: For "DNC" and "SRG", the distance in each layer between the class means'
             Gram matrices at norm 1, under the one relabelling that suits layer 2 best.
         bracket: The two sides of the optimum, or None for a variant that lacks either.
@@ -38,7 +39,7 @@ class Comparison:
 
     loss: float
     references: dict[str, float]
-    schatten: SchattenBound
+    schatten: SchattenBound | None
     gram_distances: dict[str, tuple[float, ...]]
     bracket: Bracket | None = None
 
@@ -122,10 +123,13 @@ _theory_of = lru_cache(maxsize=1)(_Theory)  # the runs of a batch mostly share t
 
 
 def _compared(p: DUFM, weights: Sequence[ArrayLike], grams: Sequence[Gram]) -> Comparison:
+    schatten = None
+    with suppress(InputError):  # it is for plain layers only
+        schatten = schatten_bound(p, weights)
     return Comparison(
         loss=p.objective(weights),
         references=dict(_theory_of(p).losses),
-        schatten=schatten_bound(p, weights),
+        schatten=schatten,
         gram_distances=_gram_distances(p, grams, ("DNC", "SRG")),
         bracket=_theory_of(p).bracket,
     )

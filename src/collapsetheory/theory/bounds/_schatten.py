@@ -13,6 +13,9 @@ from collapsetheory._core.rounding import DOUBLE, precision_in, precision_of, sp
 from collapsetheory.theory.blocks import denoised, singular_values
 from collapsetheory.theory.model import DUFM, MAX_L, check_problem, check_size, real_array
 
+# The departures that leave the layers before the classifier, and their penalty, as they are.
+_COVERED = ("loss", "activation", "bias", "n", "nonnegative", "width", "label_smoothing")
+
 
 def deep_factorisation(X: ArrayLike, depth: int) -> list[Annotated[FloatArray, "row", "column"]]:
     r"""Return $A_1, \dots, A_m$ with $A_m \cdots A_1 = X$ and the least $\sum_l \|A_l\|^2/2$.
@@ -86,6 +89,7 @@ def schatten_bound(
         (True, True)
     """
     check_problem(p)
+    p.require("the Schatten bound", *_COVERED)
     tolerance = number("tolerance", tolerance, 0)
     arrays = p.checked(weights)
     factors, decays = arrays[: p.L], p.decays[: p.L]

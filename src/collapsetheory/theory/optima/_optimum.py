@@ -10,6 +10,7 @@ from collapsetheory.theory.optima._orthogonal import Orthogonal, orthogonal_sour
 from collapsetheory.theory.optima._simplex import Simplex
 
 _ROUNDING = 1e-12  # relative; a bound that is attained is rounded down by less than this
+_IN_SOME_THEOREM = {"loss", "activation", "bias", "n", "nonnegative", "width"}  # of the departures
 
 
 class UnknownOptimumError(InputError):
@@ -45,7 +46,8 @@ def optimum(p: DUFM) -> Solution:
     """
     check_problem(p)
     theorems = {"squared": _under_squares, "cross-entropy": _under_cross_entropy}
-    solution = theorems[p.loss](p) if p.loss in theorems else None
+    is_covered = p.loss in theorems and set(p.departures) <= _IN_SOME_THEOREM
+    solution = theorems[p.loss](p) if is_covered else None
     if solution is None:
         summary = ", ".join([f"L={p.L}", f"K={p.K}", *p.departures.values()])
         raise UnknownOptimumError(f"no global optimum is proved for {summary}. {_advice(p)}")
