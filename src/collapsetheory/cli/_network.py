@@ -5,6 +5,9 @@ from pathlib import Path
 
 from collapsetheory.atlas.certificates import VANISHING_DECAY, least_index
 from collapsetheory.cli._problem import add_size
+from collapsetheory.cli.features.formats.numpy_files import load_npz
+from collapsetheory.cli.features.formats.registry import loader_of
+from collapsetheory.cli.features.samples import SavedArray, Unreadable
 from collapsetheory.theory import DUFM, Construction, from_means, from_weights
 from collapsetheory.theory.model import LOSSES
 
@@ -17,9 +20,9 @@ def add_network(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--width", type=int, help="the most neurons in a layer")
     source = parser.add_mutually_exclusive_group()
-    source.add_argument("--weights", type=Path, metavar="NPZ", help="your H1, W1, ..., WL")
+    source.add_argument("--weights", type=Path, metavar="FILE", help="your H1, W1, ..., WL")
     source.add_argument(
-        "--means", type=Path, metavar="NPZ", help="your class means M2, ..., ML, before the ReLUs"
+        "--means", type=Path, metavar="FILE", help="your class means M2, ..., ML, before the ReLUs"
     )
     source.add_argument(
         "--best",
@@ -43,7 +46,18 @@ def chosen_network(args: argparse.Namespace) -> Construction:
     """Return the user's own network, or else the known one of least cost index within the width."""
     p = problem(args)
     if args.weights is not None:
-        return from_weights(p, args.weights)
+        return from_weights(p, _matrices(args.weights))
     if args.means is not None:
-        return from_means(p, args.means)
+        return from_means(p, _matrices(args.means))
     return least_index(p)
+
+
+def _matrices(path: Path) -> dict[str, SavedArray]:
+    """Read a file of several arrays, as .npz unless its suffix names another format."""
+    load = loader_of(path, lists="layers") or load_npz
+    matrices = {}
+    for name, entry in load(path).by_name.items():
+        if isinstance(entry, Unreadable):
+            raise entry.error(path, name)
+        matrices[name] = entry
+    return matrices

@@ -23,7 +23,7 @@ def test_layers_and_labels(run):
     [
         ("compare objects.npy", "Pickled objects are never loaded"),
         ("compare objects.npz", "Object arrays cannot be loaded"),
-        ("compare model.pt", "Pickles and workbooks are not read"),
+        ("compare model.pkl", "Pickles and workbooks are not read"),
         ("compare cut.npy", "complete .npy file"),
         ("compare twice.npy", "longer than its header says"),
         ("compare missing.npy", "there is none"),
@@ -43,7 +43,7 @@ def test_bad_files(line, message, refusal):
     np.savez("objects", x=objects)
     np.savez("a", x=X, labels=LABELS)
     np.savez("empty")
-    Path("model.pt").touch()
+    Path("model.pkl").touch()
     Path("cut.npy").write_bytes(Path("x.npy").read_bytes()[:-8])
     Path("twice.npy").write_bytes(2 * Path("x.npy").read_bytes())
     assert message in refusal(line)

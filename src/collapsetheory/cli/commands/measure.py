@@ -6,7 +6,12 @@ from pathlib import Path
 from collapsetheory._core.checks import whole
 from collapsetheory._core.errors import InputError
 from collapsetheory.cli import _measured
-from collapsetheory.cli.features.files import named_layers, read_features, read_weights
+from collapsetheory.cli.features.files import (
+    file_and_array,
+    named_layers,
+    read_features,
+    read_weights,
+)
 from collapsetheory.cli.features.reading import FILES_HELP, add_reading, reading_from
 from collapsetheory.cli.features.samples import SavedArray
 from collapsetheory.measure import classes_of, collapse
@@ -27,11 +32,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--classifier",
         type=Path,
-        metavar="FILE",
+        metavar="FILE[:ARRAY]",
         help="the last layer's weights, for NC3 and NC4; the labels must be its row numbers",
     )
     parser.add_argument(
-        "--classifier-bias", type=Path, metavar="FILE", help="the classifier's bias"
+        "--classifier-bias", type=Path, metavar="FILE[:ARRAY]", help="the classifier's bias"
     )
     parser.add_argument(
         "--L", type=int, help="name the closest known solution with L weight matrices"
@@ -59,7 +64,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("labels are required, got none; give --labels a file, array or column")
     weight = None if args.classifier is None else read_weights(args.classifier, reading)
     bias = None if args.classifier_bias is None else read_weights(args.classifier_bias, reading)
-    inputs = [*args.files, label_file, args.classifier, args.classifier_bias]
+    classifier = [file_and_array(one)[0] for one in (args.classifier, args.classifier_bias) if one]
+    inputs = [*args.files, label_file, *classifier]
     _measured.check_out(args.out, _RESULT_NAME, [path for path in inputs if path is not None])
 
     result = collapse(

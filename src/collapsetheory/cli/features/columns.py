@@ -58,6 +58,11 @@ def columns_called(path: Path, names: Sequence[str], wanted: str) -> list[int]:
     return []
 
 
+def is_coordinate(names: Iterable[str], has_fractions: bool) -> bool:
+    """Whether the column "y", in a table with these names, is a feature and not the labels."""
+    return has_fractions or first_called(names, ["x"]) is not None
+
+
 def _named_column(path: Path, names: Sequence[str], wanted: str | None) -> int | None:
     if wanted is None:
         return None
@@ -75,7 +80,6 @@ def _usual_label_column(top: TableTop, ignored: Collection[int]) -> int | None:
     if column is not None:
         return column
     column = _first_called(names, [SHORT_LABEL_NAME])
-    beside_x = _first_called(names, ["x"]) is not None
-    if column is None or beside_x or any(map(is_fraction, top.column(column))):
+    if column is None or is_coordinate(names, any(map(is_fraction, top.column(column)))):
         return None
     return column

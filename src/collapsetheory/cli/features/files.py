@@ -1,6 +1,5 @@
 """Reading the files of one command, whatever their formats, into layers and labels."""
 
-import zipfile
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,13 +8,14 @@ from typing import NamedTuple
 from collapsetheory._core.checks import shown
 from collapsetheory._core.errors import InputError
 from collapsetheory.cli.console import listed
-from collapsetheory.cli.features import matching, numpy_files, stray_classes
+from collapsetheory.cli.features import matching, stray_classes
+from collapsetheory.cli.features.arrays import sort_arrays
+from collapsetheory.cli.features.formats.parquet_layers import sort_columns
+from collapsetheory.cli.features.formats.registry import load_entries
 from collapsetheory.cli.features.label_tables import read_label_table
 from collapsetheory.cli.features.reading import Reading
 from collapsetheory.cli.features.samples import UNNAMED, FeatureFile, SavedArray
 from collapsetheory.cli.features.tables import read_table
-
-_PICKLE_SUFFIXES = (".pt", ".pth", ".pkl", ".pickle")
 
 
 class Saved(NamedTuple):
@@ -27,6 +27,8 @@ class Saved(NamedTuple):
 
 def read_features(paths: Sequence[Path], reading: Reading, label_file: Path | None = None) -> Saved:
     """Read files that describe the same samples. `label_file` overrides any labels in them."""
+    if label_file is not None and reading.lists is None:
+        reading = replace(reading, lists="batches")  # the number of labels shows if they are not
     files = [_read_file(path, reading) for path in paths]
     if label_file is not None:
         files.append(_read_labels(label_file, files[0].count, reading))
@@ -40,13 +42,24 @@ def read_features(paths: Sequence[Path], reading: Reading, label_file: Path | No
     return Saved(files, labels)
 
 
-def read_weights(path: Path, reading: Reading) -> SavedArray:
-    """Read a file that holds one matrix or vector of a classifier."""
-    plain = Reading(integer_features=True, decimal=reading.decimal)
-    arrays = list(_read_file(path, plain).layers.values())
+def file_and_array(argument: Path) -> tuple[Path, str | None]:
+    """Split ``FILE:ARRAY``, unless a file has that whole name."""
+    file, _, name = str(argument).rpartition(":")
+    return (Path(file), name) if file and not argument.exists() else (argument, None)
+
+
+def read_weights(argument: Path, reading: Reading) -> SavedArray:
+    """Read one matrix or vector of a classifier, from ``FILE`` or ``FILE:ARRAY``."""
+    path, name = file_and_array(argument)
+    chosen = () if name is None else (name,)
+    plain = Reading(layers=chosen, integer_features=True, decimal=reading.decimal)
+    arrays = named_layers([_read_file(path, plain)], plain)
     if len(arrays) != 1:
-        raise InputError(f"{path} must hold one array, got {len(arrays)}")
-    return arrays[0]
+        raise InputError(
+            f"{path} must hold one array, got {len(arrays)}: {listed(list(arrays))}; "
+            f"name one, as in {path}:{next(iter(arrays))}"
+        )
+    return next(iter(arrays.values()))
 
 
 def named_layers(files: Sequence[FeatureFile], reading: Reading) -> dict[str, SavedArray]:
@@ -58,7 +71,7 @@ def named_layers(files: Sequence[FeatureFile], reading: Reading) -> dict[str, Sa
     available = {}
     for file in files:
         title = _printable(file.path.stem if stems.count(file.path.stem) == 1 else str(file.path))
-        for name in file.layers:
+        for name in (*file.layers, *file.unreadable):
             if name == UNNAMED:
                 available[title] = (file, name)
             else:
@@ -68,27 +81,37 @@ def named_layers(files: Sequence[FeatureFile], reading: Reading) -> dict[str, Sa
         if title not in available:
             raise InputError(f"there is no layer {shown(title)} among {', '.join(available)}")
         file, name = available[title]
-        if not file.is_table and not reading.integer_features:
+        if name in file.unreadable:
+            advice = reading.advice_on_ignoring(file.path, name)
+            raise file.unreadable[name].error(file.path, name, advice)
+        if not file.is_table(name) and not reading.integer_features:
             stray_classes.refuse_in_array(file, name, reading)
         layers[title] = file.layers[name]
     return layers
 
 
 def _read_file(path: Path, reading: Reading) -> FeatureFile:
-    if not _is_numpy(path):
+    entries = load_entries(path, reading.lists)
+    if entries is None:
         return read_table(path, reading)
-    file = numpy_files.sort_arrays(path, numpy_files.load_numpy(path), reading)
-    if not file.layers:
+    sort = sort_columns if entries.columns else sort_arrays
+    file = sort(path, entries, reading)
+    if not file.layers and not file.unreadable:
         raise InputError(f"{path} must hold features, got none")
     return file
 
 
 def _read_labels(path: Path, count: int, reading: Reading) -> FeatureFile:
-    if not _is_numpy(path):
+    entries = load_entries(path)
+    if entries is None:
         return read_label_table(path, count, reading.without_bare_numbers())
-    file = numpy_files.sort_arrays(path, numpy_files.load_numpy(path), reading)
+    file = sort_arrays(
+        path, entries, reading.without_bare_numbers() if entries.columns else reading
+    )
     if file.labels is not None:
         return replace(file, layers={})
+    for name, unreadable in file.unreadable.items():  # it may be the labels
+        raise unreadable.error(path, name, reading.advice_on_ignoring(path, name))
     if len(file.layers) != 1:
         names = listed(list(file.layers))
         raise InputError(f"{path} must have an array called 'labels', got {names or 'none'}")
@@ -101,7 +124,7 @@ def _check_named(files: Sequence[FeatureFile], reading: Reading) -> None:
     for name in reading.named:
         if not any(name in file.found for file in files):
             first = files[0]
-            present = first.columns or [layer for layer in first.layers if layer != UNNAMED]
+            present = [*(layer for layer in first.layers if layer != UNNAMED), *first.columns]
             hint = f"; {first.path} has {listed(present)}" if present else ""
             no_file = f", and there is no file {name}" if name == reading.labels else ""
             raise InputError(f"no column or array is called {shown(name)}{no_file}{hint}")
@@ -110,17 +133,3 @@ def _check_named(files: Sequence[FeatureFile], reading: Reading) -> None:
 def _printable(file_name: str) -> str:
     """A file's name can hold bytes that are no characters, which no table or figure takes."""
     return file_name.encode(errors="backslashreplace").decode()
-
-
-def _is_numpy(path: Path) -> bool:
-    """Whether a file is numpy's rather than text. A third kind is refused."""
-    if not path.is_file():
-        raise InputError(f"{path} must be a file, but there is none")
-    if path.suffix.lower() in numpy_files.SUFFIXES:
-        return True
-    if path.suffix.lower() in _PICKLE_SUFFIXES or zipfile.is_zipfile(path):
-        raise InputError(
-            f"{path} must be .npy, .npz or CSV. Pickles and workbooks are not read: "
-            "save tensors with numpy.savez, and a sheet as CSV"
-        )
-    return False

@@ -5,11 +5,13 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 DecimalMark: TypeAlias = Literal[".", ","]
+ListItems: TypeAlias = Literal["batches", "layers", "samples"]
 
-FILES_HELP = ".npy, .npz (an array for each layer) or CSV, with samples in rows"
+BINARY_FORMATS = ".npy, .npz, .pt, .pth, .safetensors, .parquet"
+FILES_HELP = f"{BINARY_FORMATS} or CSV, with samples in rows and an array for each layer"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Reading:
         keep_order: Whether rows are matched by their position, whatever their ids.
         header: Whether a table's first row names its columns.
         decimal: The decimal mark of a table.
+        lists: What the lists of tensors in a .pt file hold.
         several_files: Whether advice must say which file a column's number refers to.
     """
 
@@ -39,6 +42,7 @@ class Reading:
     keep_order: bool = False
     header: bool | None = None
     decimal: DecimalMark | None = None
+    lists: ListItems | None = None
     several_files: bool = False
 
     @property
@@ -57,6 +61,15 @@ class Reading:
         if self.several_files and name.isdecimal():
             return shlex.quote(f"{path}:{name}")
         return shlex.quote(name)
+
+    def advice_on_ignoring(self, path: Path, name: str) -> str:
+        """Return the ending of a message about a column or an array that cannot be read."""
+        return f", or add --ignore {self.argument(path, name)} if it is not needed"
+
+    def advice_on_others(self, path: Path, name: str) -> str:
+        """Return what to do about a column of text."""
+        argument = self.argument(path, name)
+        return f"if that column is not a feature, add --labels {argument} or --ignore {argument}"
 
     def advice_on_classes(self, path: Path, name: str) -> str:
         """Return what to do about a column or an array that looks like classes."""
@@ -82,7 +95,7 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     """Add the options that `reading_from` reads."""
     content = parser.add_argument_group(
         "what the files hold",
-        "A COLUMN is a name, a number from 1 or an array of an .npz file. "
+        "A COLUMN is a name, a number from 1 or the name of an array. "
         "FILE:COLUMN applies to one file.",
     )
     content.add_argument("--layers", nargs="+", default=[], metavar="NAME", help="use only these")
@@ -93,6 +106,11 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
         "--integer-features",
         action="store_true",
         help="whole numbers are features, even if they look like classes",
+    )
+    content.add_argument(
+        "--lists",
+        choices=get_args(ListItems),
+        help="what the lists of tensors in a .pt file hold (default: detect)",
     )
     matching = content.add_mutually_exclusive_group()
     matching.add_argument(
@@ -117,5 +135,6 @@ def reading_from(args: argparse.Namespace, paths: Sequence[Path], labels: str | 
         keep_order=args.keep_order,
         header=args.header,
         decimal=args.decimal,
+        lists=args.lists,
         several_files=len(paths) > 1,
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from collapsetheory._core.errors import InputError
+from collapsetheory.cli.features.reading import BINARY_FORMATS
 
 MAX_BYTES = 2 * 2**30
 
@@ -53,7 +54,7 @@ def read_rows(path: Path, delimiters: str) -> Iterator[Row]:
                     yield Row(reader.line_num, cells)
     except UnicodeError as error:
         raise InputError(
-            f"{path} must be .npy, .npz or a text table, and cannot be read as text: {error}"
+            f"{path} must be {BINARY_FORMATS} or a text table, and cannot be read as text: {error}"
         ) from None
     except csv.Error as error:
         raise InputError(
@@ -80,7 +81,10 @@ def _encoding(path: Path) -> str:
         raise InputError(f"{path} must be under {MAX_BYTES:,} bytes, got {size:,}; save it as .npy")
     found = chardet.detect(path.read_bytes(), max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)
     if found["encoding"] is None:
-        raise InputError(f"{path} must be .npy, .npz or a text table, got other binary data")
+        raise InputError(
+            f"{path} must be {BINARY_FORMATS} or a text table, got other binary data; "
+            "a binary file is known by its suffix"
+        )
     return found["encoding"]
 
 

@@ -8,10 +8,13 @@ from typing import Annotated, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from collapsetheory._core.checks import shown
+from collapsetheory._core.errors import InputError
+
 # An array as a file held it. `collapsetheory.measure` checks its type and its other axes.
 SavedArray: TypeAlias = Annotated[NDArray[np.generic], "sample", "..."]
 
-# The name of the one layer in a table or an .npy file.
+# The name of the one layer in a table, and of an array that a file holds without a name.
 UNNAMED = ""
 
 # Names are compared in lower case. Of several names of labels, the earliest here is taken.
@@ -22,6 +25,22 @@ SHORT_LABEL_NAME = "y"
 ID_NAMES = ("id", "ids")
 # These number the rows of one file, as pandas and R do, and need not mean the same in another.
 ROW_NUMBER_NAMES = ("", "unnamed: 0", "index")
+
+
+@dataclass(frozen=True)
+class Unreadable:
+    """A column or an entry that makes no array. It is an error only once it is needed.
+
+    Attributes:
+        fault: What is wrong with it, as the end of a sentence that begins with its name.
+    """
+
+    fault: str
+
+    def error(self, path: Path, name: str, advice: str = "") -> InputError:
+        """Return the error, with any `advice` that applies to an entry with a name."""
+        ending = advice if name != UNNAMED else ""
+        return InputError(f"{path}: {described(name)} {self.fault}{ending}")
 
 
 @dataclass(frozen=True)
@@ -37,6 +56,7 @@ class FeatureFile:
             They can still show that two files have their rows in different orders.
         columns: In a table, the name of each feature.
         found: Those columns or arrays, of the ones named on the command line, that the file has.
+        unreadable: What would be further layers, if they were arrays.
     """
 
     path: Path
@@ -46,11 +66,11 @@ class FeatureFile:
     left_out: Mapping[str, SavedArray] = field(default_factory=dict)
     columns: Sequence[str] = ()
     found: frozenset[str] = frozenset()
+    unreadable: Mapping[str, Unreadable] = field(default_factory=dict)
 
-    @property
-    def is_table(self) -> bool:
-        """Whether the features came from text, in which a column can be named and left out."""
-        return bool(self.columns)
+    def is_table(self, layer: str) -> bool:
+        """Whether a layer came from single columns, each of which can be named and left out."""
+        return layer == UNNAMED and bool(self.columns)
 
     @property
     def count(self) -> int:
@@ -59,6 +79,11 @@ class FeatureFile:
         matrices = [layer for layer in layers if layer.ndim > 1]
         vectors = [layer for layer in layers if layer.ndim == 1]
         return next(map(len, matrices + vectors), 0)
+
+
+def described(name: str) -> str:
+    """Return how a message that has named the file refers to one of its entries."""
+    return "its content" if name == UNNAMED else shown(name)
 
 
 def first_called(names: Iterable[str], usual_names: Iterable[str]) -> str | None:

@@ -16,7 +16,7 @@ from collapsetheory._core.checks import shown
 from collapsetheory._core.errors import InputError
 from collapsetheory.cli.console import listed
 from collapsetheory.cli.features import whole_numbers
-from collapsetheory.cli.features.numpy_files import is_vector
+from collapsetheory.cli.features.arrays import is_vector
 from collapsetheory.cli.features.reading import Reading
 from collapsetheory.cli.features.samples import UNNAMED, FeatureFile, SavedArray
 from collapsetheory.cli.features.whole_numbers import Features, group_alike
@@ -25,8 +25,8 @@ from collapsetheory.cli.features.whole_numbers import Features, group_alike
 _EDGES = {0: 1, -1: -2}
 
 
-def refuse_counters(path: Path, X: Features, names: Sequence[str], reading: Reading) -> None:
-    """Raise if a table's features include a column that numbers the rows."""
+def refuse_in_table(path: Path, X: Features, names: Sequence[str], reading: Reading) -> None:
+    """Raise if a table's features include columns that count the rows, or look like classes."""
     counters = [names[column] for column in whole_numbers.row_counters(X)]
     if counters:
         arguments = " ".join(reading.argument(path, name) for name in counters)
@@ -34,13 +34,10 @@ def refuse_counters(path: Path, X: Features, names: Sequence[str], reading: Read
             f"{path}: column {shown(counters[0])} counts the rows, so it cannot be a feature; "
             f"add --ignore {arguments}"
         )
-
-
-def refuse_in_table(path: Path, X: Features, names: Sequence[str], reading: Reading) -> None:
-    """Raise if a table's features include columns that look like classes or ids."""
-    suspects = [names[column] for column in whole_numbers.class_columns(X, names)]
-    if suspects:
-        raise _columns_error(path, suspects, reading)
+    if not reading.integer_features:
+        suspects = [names[column] for column in whole_numbers.class_columns(X, names)]
+        if suspects:
+            raise _columns_error(path, suspects, reading)
 
 
 def refuse_in_array(file: FeatureFile, name: str, reading: Reading) -> None:
@@ -110,7 +107,7 @@ def _columns_error(path: Path, names: Sequence[str], reading: Reading) -> InputE
 
 
 def _edge_error(file: FeatureFile, name: str, edge: int, reading: Reading) -> InputError:
-    if file.is_table:
+    if file.is_table(name):
         return _columns_error(file.path, [file.columns[edge]], reading)
     array = "the array" if name == UNNAMED else shown(name)
     return InputError(

@@ -44,9 +44,7 @@ def read_table(path: Path, reading: Reading) -> FeatureFile:
     body = _read_body(path, top, chain(top.samples, rows), roles.features, reading)
     _refuse_summary_rows(path, body)
     feature_names = [top.names[column] for column in roles.features]
-    stray_classes.refuse_counters(path, body.features, feature_names, reading)
-    if not reading.integer_features:
-        stray_classes.refuse_in_table(path, body.features, feature_names, reading)
+    stray_classes.refuse_in_table(path, body.features, feature_names, reading)
     note(_description(path, top, roles, body.features))
 
     labels = ids = None
@@ -104,8 +102,7 @@ def _bad_feature(path: Path, top: TableTop, row: Row, column: int, reading: Read
         # Advice to leave out a column of features would lead to a wrong number.
         advice = "write numbers plainly, as in -1234.5, with no units or thousands separators"
     else:
-        argument = reading.argument(path, name)
-        advice = f"if that column is not a feature, add --labels {argument} or --ignore {argument}"
+        advice = reading.advice_on_others(path, name)
     return InputError(
         f"{path}, line {row.line}, column {shown(name)}: a feature must be a finite number, "
         f"got {shown(cell)}; {advice}"
