@@ -9,18 +9,21 @@ from unittest import mock
 import numpy as np
 import pytest
 import torch
+from torch.nn import functional
 
 import collapsetheory as ct
 from collapsetheory.solvers.descent import _group
 
 CE = {"loss": "cross-entropy"}
 DOUBLE = {"dtype": "float64"}
+SMOOTH_LEAKY = {"label_smoothing": 0.1, "activation": "leaky-relu", "negative_slope": 0.2}
 SMALL = ct.DUFM(3, 3, 4, 0.01)
 VARIANTS = [
     ct.DUFM(3, 4, 3, [0.01, 0.002, 0.02], 0.005),
     ct.DUFM(1, 3, [4, 1, 2], 0.01, nonnegative=True, **CE),
     ct.DUFM(2, 3, [1, 5, 2], 0.01, activation="linear", bias=True, bias_decay=0.1),
     ct.DUFM(3, 3, 2, 0.01, bias=True, **CE),
+    ct.DUFM(3, 3, 2, 0.01, 0, residual=True, layer_norm=True, hidden_bias=True, **SMOOTH_LEAKY),
 ]
 OPTIMISERS = {
     "gd": lambda w: torch.optim.SGD(w, 0.02),
@@ -30,20 +33,38 @@ OPTIMISERS = {
 }
 
 
+def torch_objective(p, w):
+    """The objective, from torch's own layers and losses."""
+
+    def normalised(x):
+        return functional.layer_norm(x, x.shape[1:], eps=p.layer_norm_eps) if p.layer_norm else x
+
+    activation = {
+        "relu": functional.relu,
+        "linear": lambda x: x,
+        "leaky-relu": lambda x: functional.leaky_relu(x, p.negative_slope),
+    }[p.activation]
+    biases, labels = iter(w[p.L + 1 :]), torch.tensor(p.labels)
+    x = normalised(w[0].T)
+    for W in w[1 : p.L]:
+        branch = activation(functional.linear(x, W, next(biases) if p.hidden_bias else None))
+        x = normalised(x + branch if p.residual else branch)
+    out = functional.linear(x, w[p.L], next(biases) if p.bias else None)
+    if p.loss == "squared":
+        one_hot = torch.eye(p.K, dtype=out.dtype)[labels]
+        targets = one_hot.lerp(torch.full_like(one_hot, 1 / p.K), p.label_smoothing)
+        fit = functional.mse_loss(out, targets) * p.K / 2
+    else:
+        fit = functional.cross_entropy(out, labels, label_smoothing=p.label_smoothing)
+    return fit + sum(d * x.square().sum() for d, x in zip(p.decays, w, strict=True)) / 2
+
+
 def autograd_steps(p, start, optimiser, steps):
     w = [torch.tensor(x, requires_grad=True) for x in start]
-    descent, labels = OPTIMISERS[optimiser](w), torch.tensor(p.labels)
+    descent = OPTIMISERS[optimiser](w)
     for _ in range(steps):
-        out = w[1] @ w[0]
-        for W in w[2 : p.L + 1]:
-            out = W @ (out.relu() if p.activation == "relu" else out)
-        out = out.T + w[-1] if p.bias else out.T
-        if p.loss == "squared":
-            fit = (out - torch.eye(p.K)[labels]).square().sum() / (2 * p.N)
-        else:
-            fit = torch.nn.functional.cross_entropy(out, labels)
         descent.zero_grad()
-        (fit + sum(d * x.square().sum() for d, x in zip(p.decays, w, strict=True)) / 2).backward()
+        torch_objective(p, w).backward()
         descent.step()
         if p.nonnegative:
             w[0].data.clamp_(min=0)

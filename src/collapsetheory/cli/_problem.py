@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from collapsetheory._core.checks import shown
 from collapsetheory.theory import DUFM
-from collapsetheory.theory.model import LOSSES
+from collapsetheory.theory.model import ACTIVATIONS, LOSSES
 
 Value = TypeVar("Value", int, float)
 
@@ -42,10 +42,25 @@ def add_problem(parser: argparse.ArgumentParser) -> None:
     )
     add_shared(parser)
     parser.add_argument(
-        "--activation", choices=("relu", "linear"), default="relu", help="default: %(default)s"
+        "--activation", choices=ACTIVATIONS, default="relu", help="default: %(default)s"
     )
+    parser.add_argument(
+        "--negative-slope",
+        type=float,
+        default=DUFM.negative_slope,
+        help="of the leaky ReLU (default: %(default)s)",
+    )
+    parser.add_argument("--residual", action="store_true", help="give hidden layers shortcuts")
+    parser.add_argument(
+        "--layer-norm", action="store_true", help="normalise H1 and each hidden layer"
+    )
+    parser.add_argument(
+        "--layer-norm-eps", type=float, default=DUFM.layer_norm_eps, help="default: %(default)s"
+    )
+    parser.add_argument("--label-smoothing", type=float, default=0.0, help="default: 0")
+    parser.add_argument("--hidden-bias", action="store_true", help="add biases to hidden layers")
     parser.add_argument("--bias", action="store_true", help="add a bias to the last layer")
-    parser.add_argument("--bias-decay", type=float, default=0.0, help="default: 0, a free bias")
+    parser.add_argument("--bias-decay", type=float, default=0.0, help="default: 0, free biases")
     parser.add_argument("--nonnegative", action="store_true", help="require H1 >= 0")
     parser.add_argument("--width", type=int, help="neurons in each layer")
 
@@ -64,6 +79,12 @@ def problem(args: argparse.Namespace) -> DUFM:
         bias_decay=args.bias_decay,
         nonnegative=args.nonnegative,
         width=args.width,
+        residual=args.residual,
+        layer_norm=args.layer_norm,
+        layer_norm_eps=args.layer_norm_eps,
+        hidden_bias=args.hidden_bias,
+        negative_slope=args.negative_slope,
+        label_smoothing=args.label_smoothing,
     )
 
 

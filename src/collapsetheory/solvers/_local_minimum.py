@@ -67,7 +67,8 @@ def local_minimum(
 
     Args:
         p: The problem.
-        weights: ``[H1, W1, ..., WL]`` or a solution. Pad them to let new neurons grow.
+        weights: ``[H1, W1, ..., WL]`` or a solution. Without LayerNorm, pad them to let new
+            neurons grow.
         radius: The r of the largest ball. The others are a tenth and a hundredth of it.
         starts: Random starts in each ball.
         steps: Of projected Adam from each start.
@@ -97,7 +98,8 @@ def local_minimum(
             [found - given for found, given in zip(point, centre, strict=True)]
             for point in points[ball * starts : (ball + 1) * starts]
         ]
-        gains = [1 - p.objective(_moved(centre, move)) / at_centre for move in moves]
+        losses = [p.objective(_moved(centre, move)) for move in moves]
+        gains = [1 - loss / at_centre if at_centre else 0.0 for loss in losses]
         best = int(np.argmax(gains))
         if gains[best] > _ROUNDING:
             decreases.append(float(gains[best]))

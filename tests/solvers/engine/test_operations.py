@@ -65,6 +65,29 @@ def check_the_others(backend, dtype, size):
         np.testing.assert_allclose(machine.read(out), values, rtol=tolerance, atol=tolerance)
 
 
+def check_gates_and_norms(backend, dtype, rows, columns):
+    program = backend.new_program(dtype)
+    x, y, gated, normalised, back = (program.matrix(rows, columns) for _ in range(5))
+    gains = program.matrix(1, rows)
+    program.gate(gated, x, y, program.scalar(0.25))
+    program.normalise(normalised, y, program.scalar(0.1), gains)
+    program.normalise_back(back, x, normalised, gains)
+    machine = backend.load(program, RUNS)
+    X, Y = np.random.default_rng(2).normal(1, size=(2, RUNS, rows, columns))
+    Y[0, 0] = 0
+    machine.write(x, X)
+    machine.write(y, Y)
+    backend.stepper([machine])(2)
+    by_torch = torch.autograd.functional.vjp(
+        lambda t: torch.layer_norm(t, (columns,), eps=0.1), torch.tensor(Y), torch.tensor(X)
+    )
+    expected = [np.where(Y > 0, X, X / 4), *(t.numpy() for t in by_torch)]
+    for out, values in zip((gated, normalised, back), expected, strict=True):
+        np.testing.assert_allclose(machine.read(out), values, rtol=0, atol=TOLERANCES[dtype])
+        padded = machine.download(machine.storage(out)).reshape(RUNS, rows, -1)
+        assert not padded[:, :, columns:].any()
+
+
 @pytest.mark.parametrize("dtype", TOLERANCES)
 @given(SIZES, SIZES, SIZES, st.booleans(), st.booleans())
 def test_products_on_the_cpu(dtype, rows, depth, columns, x_transposed, y_transposed):
@@ -81,6 +104,7 @@ def test_threads_may_share_a_product(y_transposed, monkeypatch):
 @pytest.mark.parametrize("size", [1, 5, 16, 35])
 def test_the_other_operations_on_the_cpu(dtype, size):
     check_the_others(Cpu(), dtype, size)
+    check_gates_and_norms(Cpu(), dtype, 19, size)
 
 
 @pytest.mark.parametrize("dtype", TOLERANCES)
@@ -90,6 +114,7 @@ def test_every_operation_on_a_gpu(dtype, size, device):
     check_products(gpu, dtype, size, 9, 5, False, True)
     check_products(gpu, dtype, 6, 3, size, True, False)
     check_the_others(gpu, dtype, size)
+    check_gates_and_norms(gpu, dtype, 3, size)
 
 
 def test_matrices_that_do_not_fit_are_refused():
@@ -103,6 +128,8 @@ def test_matrices_that_do_not_fit_are_refused():
         lambda: program.product(square, square.T, program.matrix(2, 2)),
         lambda: program.dot(square, x, x),
         lambda: program.invert(x),
+        lambda: program.gate(x, x, program.one, program.one),
+        lambda: program.normalise(x, x, program.one, program.matrix(1, 3)),
     ]
     for misfit in misfits:
         with pytest.raises(ValueError, match="do not fit"):

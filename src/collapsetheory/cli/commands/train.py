@@ -133,9 +133,11 @@ def _table_of_runs(runs: Runs) -> str:
 def _against_the_theory(found: Comparison) -> str:
     rows = [(name, found.references[name], gap) for name, gap in found.gaps.items()]
     table = tabulate(rows, ("", "loss", "best run minus it"), floatfmt=("", ".8g", "+.3g"))
-    held = "holds" if found.schatten.hypothesis_holds else "does not hold"
-    schatten = (
-        f"Schatten bound: slack {found.schatten.slack:+.3g}. Its hypothesis {held}: "
-        f"earlier ReLUs cut {found.schatten.cut:.2g} of a layer."
-    )
-    return "\n".join(str(part) for part in (table, found.bracket, schatten) if part is not None)
+    parts = [table if rows else "No closed form applies to this problem.", found.bracket]
+    if (schatten := found.schatten) is not None:
+        held = "holds" if schatten.hypothesis_holds else "does not hold"
+        parts.append(
+            f"Schatten bound: slack {schatten.slack:+.3g}. Its hypothesis {held}: "
+            f"earlier ReLUs cut {schatten.cut:.2g} of a layer."
+        )
+    return "\n".join(str(part) for part in parts if part is not None)

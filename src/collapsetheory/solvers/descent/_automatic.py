@@ -108,13 +108,13 @@ class AutomaticBatch(Batch[Array]):
         runs, members = self.runs, self.members
         now = evaluate(self.networks, self.model.parameters)
         factors = self._decay_factors(self._last_steps)
-        blew_up = due & ~(now.fit + factors * now.penalty <= _BLOW_UP * self._last_losses)
+        allowed = _BLOW_UP * (self._last_losses + _endings.loss_floors(self.p, now))
+        blew_up = due & ~(now.fit + factors * now.penalty <= allowed)
         good = due & ~blew_up
 
         # Momentum multiplies the rate by 1 / friction, and the decay sets the unit of time.
-        pace = (
-            runs.rates[members] * factors * self._balance.mean_decays / _friction(self._last_steps)
-        )
+        decays = self._balance.common_decays
+        pace = runs.rates[members] * factors * decays / _friction(self._last_steps)
         runs.clock[members[good]] += (pace * (self.steps - self._last_steps))[good]
         runs.caution[members[good]] = np.minimum(_RECOVERY * runs.caution[members[good]], 1)
         if not blew_up.any():
@@ -176,7 +176,8 @@ class AutomaticBatch(Batch[Array]):
         rows = np.flatnonzero(may_merge)
         if len(rows) == 0 or not self.runs.plan.shortcut:
             return
-        layouts = columns.find_clusters(self.p, self.networks.features(self.model.parameters, rows))
+        features = self.networks.features(self.model.parameters, rows)
+        layouts = columns.find_clusters(self.p, self.p.architecture.normalised(features.mT).mT)
         found = columns.counts(layouts)
         worthwhile = (found <= _WORTH_MERGING * counts[rows]) | (found == self.p.K)
         self._merge(rows[worthwhile], layouts[worthwhile])
@@ -205,7 +206,7 @@ class AutomaticBatch(Batch[Array]):
         plan = self.runs.plan
         if plan.start:
             return np.ones(len(steps))
-        first = _FIRST_DECAY / (self.p.L * self.p.K * self._balance.mean_decays)
+        first = _FIRST_DECAY / (self.p.L * self.p.K * self._balance.common_decays)
         doubling_steps = min(_DOUBLING_STEPS, max(plan.steps, 1) / _LEAST_DOUBLINGS)
         return np.asarray(np.exp2(np.minimum(np.log2(first) + steps / doubling_steps, 0)))
 

@@ -1,5 +1,6 @@
 """The signs by which a run's ending is told, and writing a look into the history."""
 
+import math
 from typing import Annotated, TypeAlias
 
 import numpy as np
@@ -21,6 +22,9 @@ _BALANCED = 1e-2  # how far the factors' penalties may differ, as a share of the
 _FAINT = 1e-3  # a class's features or margin, as a share of the strongest class's
 _LARGEST_OUTPUT = 1e9  # larger ones are cut, so that their singular values stay finite
 _STEADY = 0.95  # a singular value that keeps less of itself than this is still falling
+# Where a perfect fit costs nothing, the loss falls to rounding noise. Changes of the loss are then
+# measured against the loss plus this.
+_FLOOR = 1e-6
 
 
 def has_diverged(now: Evaluation[Array]) -> Verdicts:
@@ -32,25 +36,82 @@ def is_zero(p: DUFM, now: Evaluation[Array]) -> Verdicts:
     """Whether H1 and the weight matrices have vanished."""
     pays_nothing = now.penalties[:, : p.L + 1].sum(axis=1) < _VANISHED * now.loss
     # Under a tiny decay any network pays nothing. The product of the norms bounds the outputs.
-    outputs_nothing = now.squared_norms[:, : p.L + 1].prod(axis=1) < _FAINT**2
-    return np.asarray(pays_nothing & outputs_nothing)
+    if p.architecture.is_rescalable:
+        reach = now.squared_norms[:, : p.L + 1].prod(axis=1)
+    else:
+        last_means = now.machine.download((now.means[p.L - 1] ** 2).sum((1, 2)))
+        reach = now.squared_norms[:, p.L] * last_means
+    return np.asarray(pays_nothing & (reach < _FAINT**2))
 
 
 def stays_zero(p: DUFM, now: Evaluation[Array]) -> Verdicts:
-    """Whether a run has vanished for good. With one layer, zero can be a saddle on its way."""
-    if p.L > 1:
-        return is_zero(p, now)
-    return np.asarray(~now.penalties[:, : p.L + 1].any(axis=1))
+    """Whether a run has vanished for good.
+
+    Zero attracts what is near if the outputs are a product of three or more factors that all have
+    a decay. Otherwise it can be a saddle on a run's way, and only zero itself counts.
+    """
+    is_exact = ~now.penalties[:, : p.L + 1].any(axis=1) & (now.squared_norms[:, p.L] == 0)
+    if p.L > 1 and p.architecture.is_rescalable:
+        return np.where(has_zero_decay(p, now), is_exact, is_zero(p, now))
+    return np.asarray(is_exact)
+
+
+def has_zero_decay(p: DUFM, now: Evaluation[Array]) -> Verdicts:
+    """Whether H1 or a weight matrix is free in a run's own problem."""
+    return np.asarray(~now.decays[:, : p.L + 1].all(axis=1))
+
+
+def has_free_factor(p: DUFM, now: Evaluation[Array]) -> Verdicts:
+    """Whether something is free that another factor multiplies, so that it may grow for ever."""
+    return np.asarray(~now.decays[:, : p.L + 1 + _hidden_biases(p)].all(axis=1))
+
+
+def loss_floors(p: DUFM, now: Evaluation[Array]) -> Annotated[FloatArray, "run"]:
+    """Return what to add to each loss, wherever a change is measured as a share of it."""
+    needed = [0, p.L] if p.architecture.residual else range(p.L + 1)
+    fits_for_nothing = ~now.decays[:, needed].any(axis=1)
+    is_attained = p.loss_function.attains_least_fit(p.label_smoothing)
+    return np.where(fits_for_nothing & is_attained, _FLOOR, 0.0)
 
 
 def is_balanced(p: DUFM, now: Evaluation[Array]) -> Verdicts:
-    """Whether all factors pay the same penalty.
+    """Whether all factors that can trade their scales pay the same penalty.
 
     Scaling one up and another down changes no output, so they do at any stationary point, on a
-    kink or not.
+    kink or not. The hidden biases between the two have to grow with the lower one, so they count
+    towards it.
     """
-    paid = now.penalties[:, : p.L + 1]
+    factors = _trading_factors(p)
+    if not factors:
+        return np.ones(len(now.fit), bool)
+    penalties = now.penalties
+    paid = penalties[:, : p.L + 1]
+    if hidden := _hidden_biases(p):
+        of_biases = penalties[:, p.L + 1 : p.L + 1 + hidden]
+        from_each_layer_on = of_biases[:, ::-1].cumsum(axis=1)[:, ::-1]
+        paid[:, 1 : p.L] += from_each_layer_on
+        paid[:, 0] += from_each_layer_on[:, 0]
+    paid = paid[:, factors]
     return np.asarray(np.ptp(paid, axis=1) <= _BALANCED * paid.mean(axis=1))
+
+
+def has_no_minimum(p: DUFM, now: Evaluation[Array]) -> Verdicts:
+    """Whether growing a free factor is sure to lower a run's loss, however large it already is.
+
+    That is so if it can trade its scale with a factor that pays. It is also so for a free
+    classifier that gets every sample right, under a loss that no finite outputs minimise.
+    """
+    factors, hidden_biases = _trading_factors(p), slice(p.L + 1, p.L + 1 + _hidden_biases(p))
+    can_trade = (
+        ~now.decays[:, factors].all(axis=1)
+        & now.penalties[:, factors].any(axis=1)
+        & ~now.decays[:, hidden_biases].any(axis=1)
+    )
+    if p.loss_function.attains_least_fit(p.label_smoothing):
+        return np.asarray(can_trade)
+    has_free_classifier = ~now.decays[:, [p.L, -1] if p.bias else [p.L]].any(axis=1)
+    is_always_right = p.N * now.fit < math.log(2)  # each sample gives its class over a half
+    return np.asarray(can_trade | (has_free_classifier & is_always_right))
 
 
 def ranks_are_steady(before: Spectra, after: Spectra) -> Verdicts:
@@ -59,14 +120,30 @@ def ranks_are_steady(before: Spectra, after: Spectra) -> Verdicts:
     return np.asarray(np.all(~counted | (after >= _STEADY * before), axis=(1, 2)))
 
 
-def ending(p: DUFM, now: Evaluation[Array], rows: IntArray) -> Annotated[TextArray, "run"]:
-    """Return how some runs end if they stop here. "Out of steps" means that nothing went wrong."""
-    failures = {
+def ending(
+    p: DUFM, now: Evaluation[Array], rows: IntArray, passed: Verdicts | None = None
+) -> Annotated[TextArray, "run"]:
+    """Return how some runs end if they stop here.
+
+    Args:
+        p: Any of the machine's problems.
+        now: A look at all its rows.
+        rows: Those that stop.
+        passed: Which of all rows passed the test of stationarity, if they took it.
+    """
+    if passed is None:
+        passed = np.zeros(len(now.fit), bool)
+    # Without LayerNorm, and with every decay, equal penalties show that a run is past its start.
+    balance_tells = ~has_zero_decay(p, now) & (not p.layer_norm)
+    settled = np.where(balance_tells, is_balanced(p, now), passed)
+    endings = {
         Status.DIVERGED: has_diverged(now)[rows],
         Status.ZERO: is_zero(p, now)[rows],
-        Status.LOST_CLASSES: _has_lost_classes(p, now, rows),
+        Status.LOST_CLASSES: _has_lost_classes(p, now, rows, settled[rows]),
+        Status.NO_MINIMUM: has_no_minimum(p, now)[rows],
+        Status.CONVERGED: passed[rows],
     }
-    return np.select(list(failures.values()), list(failures), Status.OUT_OF_STEPS)
+    return np.select(list(endings.values()), list(endings), Status.OUT_OF_STEPS)
 
 
 def record(
@@ -92,7 +169,20 @@ def record(
         history.dnc3[members, records, l] = row_alignment(W, now.class_means(l, rows))
 
 
-def _has_lost_classes(p: DUFM, now: Evaluation[Array], rows: IntArray) -> Verdicts:
+def _hidden_biases(p: DUFM) -> int:
+    return p.L - 1 if p.hidden_bias else 0
+
+
+def _trading_factors(p: DUFM) -> list[int]:
+    """Which of H1, W1, ..., WL can grow as another of them shrinks, with the same outputs."""
+    if p.layer_norm:
+        return []
+    return [0, p.L] if p.residual else list(range(p.L + 1))
+
+
+def _has_lost_classes(
+    p: DUFM, now: Evaluation[Array], rows: IntArray, settled: Verdicts
+) -> Verdicts:
     """Whether a class has no features left, or a settled network confuses some classes."""
     features = np.nan_to_num(now.class_means(p.L - 1, rows))
     outputs = np.nan_to_num(now.class_means(p.L, rows)).clip(-_LARGEST_OUTPUT, _LARGEST_OUTPUT)
@@ -109,4 +199,4 @@ def _has_lost_classes(p: DUFM, now: Evaluation[Array], rows: IntArray) -> Verdic
         confused = has_no_margin.any(axis=1)
     else:
         confused = rank_of(np.linalg.svd(outputs, compute_uv=False)) < p.K
-    return np.asarray(is_gone.any(axis=1) | (is_balanced(p, now)[rows] & confused))
+    return np.asarray(is_gone.any(axis=1) | (settled & confused))

@@ -76,7 +76,7 @@ class FixedRateBatch(Batch[Array]):
         slots = steps // CHECK % CHECKS_IN_A_WINDOW
         runs.recent[self.members[checked], slots[checked]] = now.loss[checked]
         spread = np.ptp(np.column_stack([runs.recent[self.members], now.loss]), axis=1)
-        flat = spread <= (plan.tolerance or _FLAT) * now.loss
+        flat = spread <= (plan.tolerance or _FLAT) * (now.loss + _endings.loss_floors(self.p, now))
         zero = _endings.is_zero(self.p, now)
         settled = flat & _endings.is_balanced(self.p, now) & ~zero
 
@@ -95,6 +95,11 @@ class FixedRateBatch(Batch[Array]):
         """Merge the samples of rows that have collapsed, or have but for a few samples."""
         worst = now.dnc1.max(axis=1)
         collapsed = chosen & (worst <= columns.COLLAPSED)
+        if self.p.layer_norm and collapsed.any():  # samples of other lengths take other steps
+            rows = np.flatnonzero(collapsed)
+            features = self.networks.features(self.model.parameters, rows)
+            layouts = np.tile(self.p.labels, (len(rows), 1))
+            collapsed[rows] = columns.coincide(self.p, features, layouts)
         rows = np.flatnonzero(collapsed)
         self._merge(rows, np.tile(self.p.labels, (len(rows), 1)))
 

@@ -26,7 +26,8 @@ from collapsetheory.solvers.objective import (
     evaluate,
 )
 from collapsetheory.solvers.optimisers import Nesterov
-from collapsetheory.solvers.results import Plan, Runs, Status
+from collapsetheory.solvers.results import Plan, Runs
+from collapsetheory.theory import DUFM
 
 # The polish has stages of equal length. The rate falls in the first ones, and then holds.
 COOLING_STAGES = 30
@@ -105,7 +106,7 @@ class Polish(Generic[Array]):
         else:
             self._load_weights()
             final = evaluate(self._networks, self._model.parameters)
-            passed &= _agrees(final, polished)
+            passed &= _agrees(self._model.shape.p, final, polished)
             is_last = steps == plan.steps
 
         runs.awaits_test[members] = False
@@ -134,7 +135,7 @@ class Polish(Generic[Array]):
         machine, model = self.machine, self._model
         theta = machine.storage(model.parameters.whole)
         flow = machine.storage(self._mean_gradient.whole)
-        flow /= machine.upload(self._balance.mean_decays[:, None])
+        flow /= machine.upload(self._paces(polished)[:, None])
         ahead = model.gradient  # which no step needs any more
         machine.storage(ahead.whole)[...] = theta - flow
         if model.shape.p.nonnegative:  # a gradient that the constraint blocks does not count
@@ -147,7 +148,21 @@ class Polish(Generic[Array]):
         self._runs.residuals[self._members] = residuals
         later = evaluate(self._networks, ahead)
         steady = _endings.ranks_are_steady(polished.singular_values(), later.singular_values())
-        return steady & (residuals <= _STATIONARY)
+        endless = _endings.has_no_minimum(model.shape.p, polished)
+        return steady & (residuals <= _STATIONARY) & ~endless
+
+    def _paces(self, polished: Evaluation[Array]) -> Annotated[FloatArray, "row"]:
+        """The decay against whose pull a gradient is measured.
+
+        A free factor feels none, and makes any gradient look small by growing. Such a run gets the
+        decay at which its squared length would cost all the loss that it could still lose.
+        """
+        p = self._model.shape.p
+        avoidable = polished.loss - p.loss_function.least_fit(p.K, p.label_smoothing)
+        at_stake = avoidable.clip(min=0) + _endings.loss_floors(p, polished)
+        of_free_runs = at_stake / self._balance.norms(self._model.parameters) ** 2
+        is_free = _endings.has_free_factor(p, polished)
+        return np.where(is_free, of_free_runs, self._balance.common_decays)
 
     def _end(self, final: Evaluation[Array], rows: IntArray, passed: BoolArray) -> None:
         if len(rows) == 0:
@@ -159,13 +174,14 @@ class Polish(Generic[Array]):
             weights = self._networks.read(self._model.parameters, rows)
             for stack, values in zip(runs.state[0], weights, strict=True):
                 stack[members] = values
-        endings = _endings.ending(self._model.shape.p, final, rows)
-        converged = passed[rows] & (endings == Status.OUT_OF_STEPS)
-        runs.status[members] = np.where(converged, Status.CONVERGED, endings)
+        runs.status[members] = _endings.ending(self._model.shape.p, final, rows, passed)
         _endings.record(runs, members, self._networks, final, rows)
 
 
-def _agrees(run: Evaluation[Array], polished: Evaluation[Array]) -> Annotated[BoolArray, "row"]:
+def _agrees(
+    p: DUFM, run: Evaluation[Array], polished: Evaluation[Array]
+) -> Annotated[BoolArray, "row"]:
     """Whether a run has the loss and the ranks of the point that the polish took it to."""
     same_ranks = rank_of(run.singular_values()) == rank_of(polished.singular_values())
-    return np.asarray(same_ranks.all(axis=1) & (run.loss <= (1 + _CHATTER) * polished.loss))
+    chatter = _CHATTER * (polished.loss + _endings.loss_floors(p, polished))
+    return np.asarray(same_ranks.all(axis=1) & (run.loss <= polished.loss + chatter))

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from dataclasses import fields
 from typing import TypeVar, get_args
 
 import numpy as np
@@ -26,6 +27,7 @@ _LEAST_DEFAULT_WIDTH = 30
 _FLOAT64_BYTES = 8
 _MEASURES_PER_LAYER = 8  # besides the K singular values: room for all else in one record
 _ARRAYS_TO_EVALUATE = 4  # float64 arrays of a layer's size that a look holds at once
+_DECAYS = ("weight_decay", "feature_decay", "bias_decay")
 
 
 def run_count(runs: int | None, **per_run: object) -> int:
@@ -52,7 +54,8 @@ def checked_problems(p: DUFM | list[DUFM], count: int) -> tuple[DUFM, ...]:
     for problem in given:
         if not isinstance(problem, DUFM):
             raise InputError(f"p must be a DUFM or a list of them, got {type(problem).__name__}")
-    kinds = {(q.L, q.K, q.n, q.loss, q.activation, q.bias, q.nonnegative, q.width) for q in given}
+    shared = [field.name for field in fields(DUFM) if field.name not in _DECAYS]
+    kinds = {tuple(getattr(problem, name) for name in shared) for problem in given}
     if len(kinds) > 1:
         raise InputError(
             "problems in one batch may differ only in their decays; train the others apart"
@@ -92,9 +95,18 @@ def checked_start(
         return (whole("width", default if width is None else width, most=most),) * p.L, None
     weights = p.checked(start.weights() if isinstance(start, Solution) else start)
     widths = tuple(len(matrix) for matrix in weights[: p.L])
-    if width is not None:
-        widths = (whole("width", width, max(widths), most),) * p.L
-    return widths, padded(weights, widths)
+    if width is None:
+        return widths, weights
+    width = whole("width", width, max(widths), most)
+    if p.layer_norm and width > min(widths):
+        raise InputError(
+            f"dead neurons would change what LayerNorm computes, so a start of width {min(widths)} "
+            f"cannot be widened to {width}; leave width out"
+        )
+    weights = padded(weights, (width,) * p.L)
+    for i, l in enumerate(p.architecture.biased, start=p.L + 1):
+        weights[i] = np.pad(weights[i], (0, len(weights[l]) - len(weights[i])))
+    return (width,) * p.L, weights
 
 
 def digest(start: Sequence[FloatArray] | None) -> str:

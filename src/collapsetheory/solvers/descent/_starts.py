@@ -6,7 +6,7 @@ import numpy as np
 
 from collapsetheory._core.arrays import FloatArray
 from collapsetheory.solvers.descent import _schedule
-from collapsetheory.solvers.objective import columns, decay_ratios
+from collapsetheory.solvers.objective import columns, scales_of
 from collapsetheory.solvers.optimisers import OPTIMISERS
 from collapsetheory.solvers.results import History, Plan, Runs, Status
 from collapsetheory.theory import DUFM
@@ -14,7 +14,6 @@ from collapsetheory.theory import DUFM
 # The squared length of a sample's features at a fixed rate. From longer ones, the first steps of
 # the paper's rate switch whole classes off.
 _FEATURE_SQUARED_LENGTH = 2.7
-_RELU_GAIN = 2  # a ReLU halves the squared length of a random vector
 _STATUS_DTYPE = "U16"
 
 
@@ -63,9 +62,12 @@ def _initial_weights(plan: Plan, run: int, start: Sequence[FloatArray] | None) -
     if start is not None:
         weights = _perturbed(start, noise, plan.perturbation)
     elif plan.automatic:
-        weights = _balanced(p, noise)
+        weights = _gaussian(p, noise, p.K / p.N, scales_of(p, plan.widths).start_sizes)
     else:
-        weights = _gaussian(p, noise, _FEATURE_SQUARED_LENGTH)
+        sizes = np.ones(p.L + 1)
+        if p.architecture.residual:  # all blocks together then add about the features' own length
+            sizes[1:-1] = 1 / p.L**2
+        weights = _gaussian(p, noise, _FEATURE_SQUARED_LENGTH, sizes)
     if p.nonnegative:
         weights[0] = np.abs(weights[0])
     return weights
@@ -82,19 +84,20 @@ def _perturbed(
     return weights
 
 
-def _gaussian(p: DUFM, noise: Sequence[FloatArray], squared_length: float) -> list[FloatArray]:
-    """Independent entries, under which each layer keeps a sample's squared length on average."""
+def _gaussian(
+    p: DUFM, noise: Sequence[FloatArray], squared_length: float, sizes: FloatArray
+) -> list[FloatArray]:
+    """Independent entries, and biases of zero.
+
+    On average a sample has `squared_length` times its size, and each layer multiplies that by its
+    own size.
+    """
     features, *hidden, classifier = noise[: p.L + 1]
-    gain = _RELU_GAIN if p.activation == "relu" else 1
-    weights = [
+    gain = 2 / (1 + p.architecture.slope**2)  # the activation shrinks half of the entries
+    factors = [
         features * np.sqrt(squared_length / len(features)),
         *(W * np.sqrt(gain / W.shape[1]) for W in hidden),
         classifier * np.sqrt(1 / classifier.shape[1]),
     ]
-    return [*weights, np.zeros((p.K, 1))] if p.bias else weights
-
-
-def _balanced(p: DUFM, noise: Sequence[FloatArray]) -> list[FloatArray]:
-    """The same with features of length 1, in the coordinates in which all decays are equal."""
-    weights = _gaussian(p, noise, squared_length=p.K / p.N)
-    return [matrix * np.sqrt(ratio) for matrix, ratio in zip(weights, decay_ratios(p), strict=True)]
+    weights = [matrix * np.sqrt(size) for matrix, size in zip(factors, sizes, strict=True)]
+    return weights + [np.zeros_like(bias) for bias in noise[p.L + 1 :]]

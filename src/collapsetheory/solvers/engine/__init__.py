@@ -6,6 +6,7 @@ repeats it: `cpu.py` through the compiled `kernels.py`, and `gpu.py` through tor
 
 from collapsetheory.solvers.engine.chain import Chain
 from collapsetheory.solvers.engine.groups import RunSize, in_groups
+from collapsetheory.solvers.engine.layers import LINEAR, RELU, Bias, LayerKind, Parameter
 from collapsetheory.solvers.engine.machine import (
     ALL_RUNS,
     Array,
@@ -18,13 +19,18 @@ from collapsetheory.solvers.engine.program import Bundle, DType, Matrix, Program
 
 __all__ = [
     "ALL_RUNS",
+    "LINEAR",
+    "RELU",
     "Array",
     "Backend",
+    "Bias",
     "Bundle",
     "Chain",
     "DType",
+    "LayerKind",
     "Machine",
     "Matrix",
+    "Parameter",
     "Program",
     "RunSize",
     "Selection",

@@ -72,7 +72,8 @@ class GpuMachine(Machine[Tensor]):
     @property
     def changing_blocks(self) -> list[Tensor]:
         """The blocks that a step writes to."""
-        written = {instruction.out.block for instruction in self.program.instructions}
+        instructions = self.program.instructions
+        written = {matrix.block for instruction in instructions for matrix in instruction.written}
         return [self._blocks[block] for block in sorted(written)]
 
     def storage(self, matrix: Matrix) -> Tensor:
@@ -129,6 +130,13 @@ class GpuMachine(Machine[Tensor]):
                 self.view(instruction.out).copy_(self.view(instruction.x).softmax(2))
             case Operation.INVERSE:
                 _invert(self.view(instruction.x))
+            case Operation.GATE:
+                is_open = self._entries(instruction.y) > 0
+                torch.where(is_open, x, x * self._entries(instruction.a), out=out)
+            case Operation.NORMALISE:
+                self._normalise(instruction)
+            case Operation.NORMALISE_BACK:
+                self._normalise_back(instruction)
             case operation:
                 _ENTRYWISE[operation](x, self._entries(instruction.y), out=out)
 
@@ -137,6 +145,18 @@ class GpuMachine(Machine[Tensor]):
         if instruction.a != self.program.one:
             x = x * self._entries(instruction.a)
         torch.addcmul(x, self._entries(instruction.b), y, out=out)
+
+    def _normalise(self, instruction: Instruction) -> None:
+        x, gains = self._factor(instruction.x), self._factor(instruction.z).mT
+        variance, mean = torch.var_mean(x, 2, correction=0, keepdim=True)
+        gains.copy_((variance + self._factor(instruction.a)).rsqrt())
+        torch.mul(x - mean, gains, out=self.view(instruction.out))
+
+    def _normalise_back(self, instruction: Instruction) -> None:
+        x, y, gains = map(self._factor, (instruction.x, instruction.y, instruction.z))
+        along = (x * y).mean(2, keepdim=True)
+        across = torch.addcmul(x - x.mean(2, keepdim=True), along, y, value=-1)
+        torch.mul(across, gains.mT, out=self.view(instruction.out))
 
     def _factor(self, matrix: Matrix | None) -> Tensor:
         assert matrix is not None

@@ -7,13 +7,14 @@ import hashlib
 import math
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, ParamSpec, TypeAlias, TypeVar, cast
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 from collapsetheory._core.arrays import FloatArray
+from collapsetheory.solvers.engine.norms import normalise_row, normalise_row_back
 from collapsetheory.solvers.engine.program import PLACE_OF_ONE, Operation
 from collapsetheory.solvers.engine.tiles import (
     TILE_ROWS,
@@ -23,6 +24,7 @@ from collapsetheory.solvers.engine.tiles import (
 )
 from collapsetheory.solvers.engine.vectors import (
     Pointer,
+    compiled,
     first_entry,
     lane_sum,
     lanes_of,
@@ -33,6 +35,7 @@ from collapsetheory.solvers.engine.vectors import (
     spread,
     sqrt,
     store,
+    where_positive,
 )
 
 
@@ -68,17 +71,8 @@ _PANELS_WORTH_PACKING = 2
 # A probability below e^-46 = 1e-20 is 0, since processors are slow on the smallest numbers.
 _NEGLIGIBLE_LOGIT = -46
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
-
-def _compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Make a function part of `repeat`. LLVM would optimise the tiles anew at each real call."""
-    inlined: Callable[Arguments, Result] = njit(inline="always")(function)
-    return inlined
-
-
-@_compiled
+@compiled
 def _product(memory: Pointer, row: Encoded, scratch: Pointer, part: int, parts: int) -> None:
     """Compute every `parts`-th panel of a product's columns, beginning with panel `part`."""
     panel_width = TILE_VECTORS * lanes_of(memory)
@@ -91,7 +85,7 @@ def _product(memory: Pointer, row: Encoded, scratch: Pointer, part: int, parts: 
             _multiply_panel(memory, row, scratch, first_column, width, first_term, depth)
 
 
-@_compiled
+@compiled
 def _multiply_panel(
     memory: Pointer,
     row: Encoded,
@@ -125,7 +119,7 @@ def _multiply_panel(
         )
 
 
-@_compiled
+@compiled
 def _panel_of_y(
     memory: Pointer,
     row: Encoded,
@@ -154,7 +148,7 @@ def _panel_of_y(
     return scratch, width
 
 
-@_compiled
+@compiled
 def _combine(memory: Pointer, row: Encoded) -> None:
     out, x, y = moved(memory, row.out), moved(memory, row.x), moved(memory, row.y)
     a, b = spread(memory[row.a]), spread(memory[row.b])
@@ -162,7 +156,7 @@ def _combine(memory: Pointer, row: Encoded) -> None:
         store(out, i, multiply_add(b, load(y, i), a * load(x, i)))
 
 
-@_compiled
+@compiled
 def _entrywise(memory: Pointer, row: Encoded) -> None:
     out, x, y = moved(memory, row.out), moved(memory, row.x), moved(memory, row.y)
     operation, y_is_scalar, scalar = row.operation, row.y_is_scalar, spread(y[0])
@@ -181,7 +175,27 @@ def _entrywise(memory: Pointer, row: Encoded) -> None:
             store(out, i, sqrt(left))
 
 
-@_compiled
+@compiled
+def _gate(memory: Pointer, row: Encoded) -> None:
+    out, x, y = moved(memory, row.out), moved(memory, row.x), moved(memory, row.y)
+    slope = spread(memory[row.a])
+    for i in range(0, row.rows * row.stride, lanes_of(memory)):
+        store(out, i, where_positive(load(y, i), load(x, i), slope * load(x, i)))
+
+
+@compiled
+def _normalise(memory: Pointer, row: Encoded) -> None:
+    """Forwards or backwards."""
+    for i in range(row.rows):
+        start, gain = moved(memory, i * row.stride), moved(memory, row.z + i)
+        out, x, y = moved(start, row.out), moved(start, row.x), moved(start, row.y)
+        if row.operation == Operation.NORMALISE:
+            normalise_row(out, x, row.columns, memory[row.a], gain)
+        else:
+            normalise_row_back(out, x, y, row.columns, gain)
+
+
+@compiled
 def _dot(memory: Pointer, row: Encoded) -> None:
     x, y, lanes = moved(memory, row.x), moved(memory, row.y), lanes_of(memory)
     total = load(x, 0) * load(y, 0)
@@ -190,7 +204,7 @@ def _dot(memory: Pointer, row: Encoded) -> None:
     memory[row.out] = lane_sum(total)
 
 
-@_compiled
+@compiled
 def _softmax(memory: Pointer, row: Encoded) -> None:
     for start in range(0, row.rows * row.stride, row.stride):
         out, x = moved(memory, row.out + start), moved(memory, row.x + start)
@@ -207,7 +221,7 @@ def _softmax(memory: Pointer, row: Encoded) -> None:
             store(out, j, load(out, j) / spread(total))
 
 
-@_compiled
+@compiled
 def _invert(memory: Pointer, row: Encoded) -> None:
     """Gauss-Jordan elimination in place. A positive definite matrix needs no pivoting."""
     lanes = lanes_of(memory)
@@ -226,7 +240,7 @@ def _invert(memory: Pointer, row: Encoded) -> None:
                     store(other, j, multiply_add(factor, load(pivot_row, j), load(other, j)))
 
 
-@_compiled
+@compiled
 def _execute(memory: Pointer, row: Encoded, scratch: Pointer, part: int, parts: int) -> None:
     if row.depth > 0:
         _product(memory, row, scratch, part, parts)
@@ -238,6 +252,10 @@ def _execute(memory: Pointer, row: Encoded, scratch: Pointer, part: int, parts: 
         _softmax(memory, row)
     elif row.operation == Operation.INVERSE:
         _invert(memory, row)
+    elif row.operation == Operation.GATE:
+        _gate(memory, row)
+    elif row.operation == Operation.NORMALISE or row.operation == Operation.NORMALISE_BACK:
+        _normalise(memory, row)
     else:
         _entrywise(memory, row)
 
@@ -245,7 +263,8 @@ def _execute(memory: Pointer, row: Encoded, scratch: Pointer, part: int, parts: 
 def _cached_entry_point() -> _Repeat:
     """numba renews its cache when this file or a closure's value changes, and not an import."""
     folder = Path(__file__).parent
-    sources = [(folder / f"{name}.py").read_bytes() for name in ("program", "tiles", "vectors")]
+    imported = ("norms", "program", "tiles", "vectors")
+    sources = [(folder / f"{name}.py").read_bytes() for name in imported]
     digest = hashlib.sha256(b"".join(sources)).hexdigest()
 
     def repeat(

@@ -87,6 +87,9 @@ class Operation(IntEnum):
     DOT = auto()
     SOFTMAX = auto()
     INVERSE = auto()
+    GATE = auto()
+    NORMALISE = auto()
+    NORMALISE_BACK = auto()
 
 
 @dataclass(frozen=True)
@@ -111,6 +114,12 @@ class Instruction:
         """Whether it is one of the matrix products."""
         return self.operation.name.startswith("PRODUCT")
 
+    @property
+    def written(self) -> list[Matrix]:
+        """The matrices that it changes."""
+        writes_z = self.operation == Operation.NORMALISE
+        return [self.out, self.z] if writes_z and self.z else [self.out]
+
     def _fits(self) -> bool:
         out, x, y = self.out, self.x, self.y or self.x
         if not all(scalar is None or scalar.is_scalar for scalar in (self.a, self.b)):
@@ -127,7 +136,10 @@ class Instruction:
             return out.is_scalar and _alike(x, y)
         if self.operation == Operation.INVERSE:
             return _alike(out, x) and x.rows == x.columns
-        may_spread_y = y.is_scalar and self.operation != Operation.COMBINE
+        if self.operation in (Operation.NORMALISE, Operation.NORMALISE_BACK):
+            has_gains = self.z is not None and self.z.shape == (1, x.rows)
+            return has_gains and _alike(out, x) and _alike(x, y)
+        may_spread_y = y.is_scalar and self.operation not in (Operation.COMBINE, Operation.GATE)
         return _alike(out, x) and (may_spread_y or _alike(x, y))
 
 
@@ -232,6 +244,27 @@ class Program:
     def softmax(self, out: Matrix, x: Matrix) -> None:
         """out = the softmax of each row of x."""
         self.instructions.append(Instruction(Operation.SOFTMAX, out, x))
+
+    def gate(self, out: Matrix, x: Matrix, y: Matrix, slope: Matrix) -> None:
+        """out = x where y is positive, and the scalar `slope` times x elsewhere.
+
+        With y = x this is a leaky ReLU, and with that ReLU's output as y it passes a gradient back.
+        """
+        self.instructions.append(Instruction(Operation.GATE, out, x, y, a=slope))
+
+    def normalise(self, out: Matrix, x: Matrix, eps: Matrix, gains: Matrix) -> None:
+        """out = g (x − mean) in each row, with g = 1 / √(variance + ε) for a scalar ε.
+
+        The one row of `gains` receives each g. The padding of x must still be zero.
+        """
+        self.instructions.append(Instruction(Operation.NORMALISE, out, x, z=gains, a=eps))
+
+    def normalise_back(self, out: Matrix, x: Matrix, y: Matrix, gains: Matrix) -> None:
+        """out = g (x − mean(x) − y mean(x y)) in each row: a gradient x passing `normalise`.
+
+        y and `gains` are what that wrote. Here `out` may be x, but not y.
+        """
+        self.instructions.append(Instruction(Operation.NORMALISE_BACK, out, x, y, z=gains))
 
     def invert(self, x: Matrix) -> None:
         """Replace a symmetric, positive definite x by its inverse."""

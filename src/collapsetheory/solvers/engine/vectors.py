@@ -7,10 +7,10 @@ whatever the processor has: AVX-512, AVX2 or NEON. They can be called from compi
 
 import operator
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar, cast
+from typing import ParamSpec, Protocol, TypeVar, cast
 
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.core.base import BaseContext
 from numba.core.registry import cpu_target
@@ -18,6 +18,7 @@ from numba.extending import intrinsic, models, overload, register_model
 
 from collapsetheory._core.arrays import FloatArray
 
+Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
@@ -42,6 +43,7 @@ class Vector(Protocol):
     """In compiled code, as many such numbers as fill a register."""
 
     def __add__(self, other: "Vector") -> "Vector": ...
+    def __sub__(self, other: "Vector") -> "Vector": ...
     def __mul__(self, other: "Vector") -> "Vector": ...
     def __truediv__(self, other: "Vector") -> "Vector": ...
 
@@ -110,6 +112,16 @@ class Emitter:
             )
         return total
 
+    def lane_mean(self, vector: ir.Value, count: ir.Value) -> ir.Value:
+        """The sum of a vector's lanes over `count`. It adds by halves, for a short wait."""
+        half = self.lanes // 2
+        while half:
+            partners = [lane ^ half for lane in range(self.lanes)]
+            vector = self.builder.fadd(vector, self.shuffle(vector, vector, partners))
+            half //= 2
+        total = self.builder.extract_element(vector, _LANE_INDEX(0))
+        return self.builder.fdiv(total, self.builder.sitofp(count, self.type.element))
+
     def multiply_add(self, x: ir.Value, y: ir.Value, z: ir.Value) -> ir.Value:
         """x y + z, in one instruction where the processor has it."""
         return self._call("fmuladd", [x, y, z])
@@ -117,6 +129,16 @@ class Emitter:
     def maximum(self, x: ir.Value, y: ir.Value) -> ir.Value:
         """The larger of each pair of lanes. As in torch, a NaN in x stays."""
         return self.builder.select(self.builder.fcmp_ordered("<", x, y), y, x)
+
+    def where_positive(self, test: ir.Value, x: ir.Value, y: ir.Value) -> ir.Value:
+        """x in the lanes in which `test` is positive or NaN, and y in the others."""
+        return self.builder.select(self.builder.fcmp_ordered("<=", test, self.zero), y, x)
+
+    def first_lanes(self, x: ir.Value, count: ir.Value) -> ir.Value:
+        """x with zeros from lane `count` on. The count may exceed the number of lanes."""
+        positions = ir.Constant(self.type, list(range(self.lanes)))
+        end = self.spread(self.builder.sitofp(count, self.type.element))
+        return self.builder.select(self.builder.fcmp_ordered("<", positions, end), x, self.zero)
 
     def sqrt(self, x: ir.Value) -> ir.Value:
         """The square root of each lane."""
@@ -163,6 +185,12 @@ def _primitive(returns: object, emit: Callable[..., ir.Value | None]) -> Callabl
     return cast(Callable[..., Result], intrinsic(typed))
 
 
+def compiled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Make a function part of its caller. LLVM would optimise the tiles anew at each real call."""
+    inlined: Callable[Arguments, Result] = njit(inline="always")(function)
+    return inlined
+
+
 def procedure(emit: Callable[..., None]) -> Callable[..., None]:
     """Make a primitive that returns nothing, from a function of an `Emitter` and LLVM values."""
     return _primitive(None, emit)
@@ -174,8 +202,13 @@ moved: Callable[[Pointer, int], Pointer] = _primitive(Pointer, Emitter.moved)
 lanes_of: Callable[[Pointer], int] = _primitive(int, Emitter.lane_count)
 spread: Callable[[float], Vector] = _primitive(Vector, Emitter.spread)
 lane_sum: Callable[[Vector], float] = _primitive(float, Emitter.lane_sum)
+lane_mean: Callable[[Vector, int], float] = _primitive(float, Emitter.lane_mean)
 multiply_add: Callable[[Vector, Vector, Vector], Vector] = _primitive(Vector, Emitter.multiply_add)
 maximum: Callable[[Vector, Vector], Vector] = _primitive(Vector, Emitter.maximum)
+where_positive: Callable[[Vector, Vector, Vector], Vector] = _primitive(
+    Vector, Emitter.where_positive
+)
+first_lanes: Callable[[Vector, int], Vector] = _primitive(Vector, Emitter.first_lanes)
 sqrt: Callable[[Vector], Vector] = _primitive(Vector, Emitter.sqrt)
 
 
@@ -208,5 +241,6 @@ def _define_operator(python_operator: object, instruction: str) -> None:
 
 
 _define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
 _define_operator(operator.mul, "fmul")
 _define_operator(operator.truediv, "fdiv")

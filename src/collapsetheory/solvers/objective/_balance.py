@@ -4,6 +4,9 @@ Scaling one factor up and another down changes no output. So a problem is equiva
 which each class's features and each weight matrix all have the decay λ̄, its `mean_decay`. Gradient
 descent on that problem gives the factor of decay λ a rate that is λ̄/λ times the common one. All
 factors then settle at the same pace, whatever n and the decays are.
+
+With shortcuts, LayerNorm or hidden biases there is no such equivalent problem, but those rates
+still let every factor settle at one pace. `_scales.py` gives them, and what takes the place of λ̄.
 """
 
 from typing import Annotated, Generic
@@ -14,7 +17,7 @@ from collapsetheory._core.arrays import FloatArray
 from collapsetheory.solvers.engine import Array, Bundle
 from collapsetheory.solvers.objective._model import Model
 from collapsetheory.solvers.objective._networks import LoadedNetworks
-from collapsetheory.theory import DUFM
+from collapsetheory.solvers.objective._scales import scales_of
 
 # The finite difference for a curvature, relative to one factor's norm. Over a much shorter one, the
 # jumps of the gradient at kinks would pass for curvature.
@@ -24,12 +27,6 @@ _STABLE_RATE = 0.5  # times the sharpness; Nesterov's method is stable up to 4/3
 # The most that the decay may shrink a weight in one step. Chatter across kinks raises the loss by
 # about this share of itself.
 _LARGEST_SHRINKAGE = 1e-4
-
-
-def decay_ratios(p: DUFM) -> Annotated[FloatArray, "parameter"]:
-    """Return λ̄/λ for H1, W1, ..., WL. A bias has a curvature near 1 + λ, and gets its inverse."""
-    ratios = p.mean_decay / np.array(p.decays[: p.L + 1])
-    return np.append(ratios, 1 / (1 + p.bias_decay)) if p.bias else ratios
 
 
 class Balance(Generic[Array]):
@@ -47,8 +44,9 @@ class Balance(Generic[Array]):
     def attach(self, networks: LoadedNetworks[Array]) -> None:
         """Give each run the ratios of its problem."""
         self._networks: LoadedNetworks[Array] = networks
-        self._ratios = np.array([decay_ratios(p) for p in networks.problems])
-        self.mean_decays = np.array([p.mean_decay for p in networks.problems])
+        scales = [scales_of(p, networks.model.shape.widths) for p in networks.problems]
+        self._ratios = np.array([each.ratios for each in scales])
+        self.common_decays = np.array([each.common_decay for each in scales])
         for scale, ratios in zip(self._scales, self._ratios.T, strict=True):
             networks.machine.write(scale, ratios)
 
@@ -63,7 +61,7 @@ class Balance(Generic[Array]):
         This takes steps of the program, so set the optimiser's rate and momentum to zero first.
         The parameters are left as they were.
         """
-        slowest = _LARGEST_SHRINKAGE / (self.mean_decays * decay_factors)
+        slowest = _LARGEST_SHRINKAGE / (self.common_decays * decay_factors)
         return np.asarray(np.fmin(_STABLE_RATE / self._sharpness(), slowest))
 
     def _sharpness(self) -> Annotated[FloatArray, "run"]:

@@ -9,6 +9,7 @@ from collapsetheory._core.arrays import FloatArray
 from collapsetheory.solvers.engine import ALL_RUNS, Array, Bundle, Machine, Selection, Stack
 from collapsetheory.solvers.objective import columns
 from collapsetheory.solvers.objective._networks import LoadedNetworks
+from collapsetheory.theory.losses import smoothed
 
 
 @dataclass(frozen=True)
@@ -17,18 +18,22 @@ class Evaluation(Generic[Array]):
 
     Attributes:
         fit: The first term of the objective.
-        squared_norms: Of each of H1, W1, ..., WL and any bias.
-        penalties: The decay term of each of those.
+        squared_norms: Of each of H1, W1, ..., WL and any biases.
+        decays: The problem's own, of each of those.
         dnc1: Of H1 to HL. It is NaN for a run that keeps class means alone.
         means: The class means of H1 to HL and then of the outputs, left on the device.
     """
 
     fit: Annotated[FloatArray, "run"]
     squared_norms: Annotated[FloatArray, "run", "parameter"]
-    penalties: Annotated[FloatArray, "run", "parameter"]
+    decays: Annotated[FloatArray, "run", "parameter"]
     dnc1: Annotated[FloatArray, "run", "layer"]
     means: list[Annotated[Array, "run", "class", "neuron"]]
     machine: Machine[Array]
+
+    @property
+    def penalties(self) -> Annotated[FloatArray, "run", "parameter"]:
+        return self.decays * self.squared_norms / 2
 
     @property
     def penalty(self) -> Annotated[FloatArray, "run"]:
@@ -58,31 +63,31 @@ class Evaluation(Generic[Array]):
 def evaluate(networks: LoadedNetworks[Array], bundle: Bundle) -> Evaluation[Array]:
     """Look at the networks whose weights are in a bundle like the parameters."""
     machine, shape, copies = networks.machine, networks.model.shape, networks.copies
-    p = shape.p
-    H = machine.widened(machine.view(bundle.parts[0]))
-    weights = [machine.widened(machine.view(part)) for part in bundle.parts[1:]]
-    targets = machine.widened(machine.view(networks.model.targets))
-    members = targets * copies[:, :, None]
+    p, network = shape.p, shape.p.architecture
+    H, *weights = (machine.widened(machine.view(part)) for part in bundle.parts)
+    biases = dict(zip(network.biased, weights[p.L :], strict=True))
+    classes = machine.widened(machine.view(networks.model.classes))
+    members = classes * copies[:, :, None]
     averaging = members.mT / members.sum(1)[:, :, None]
 
     means, dnc1 = [], []
-    for V, relu in zip(weights[: p.L], shape.relus, strict=True):
+    H = network.normalised(H)
+    for l, V in enumerate(weights[: p.L], start=1):
         M = averaging @ H
-        within = (((H - targets @ M) ** 2).sum(2) * copies).sum(1) / p.N
+        within = (((H - classes @ M) ** 2).sum(2) * copies).sum(1) / p.N
         between = ((M - M.mean(1)[:, None]) ** 2).sum((1, 2)) / p.K
         means.append(M)
         dnc1.append(machine.download(within / between))
-        H = (H @ V).clip(min=0) if relu else H @ V
-    outputs = H + weights[-1] if p.bias else H
-    means.append(averaging @ outputs)
+        product = H @ V + biases[l] if l in biases else H @ V
+        H = network.layer_output(H, product) if l < p.L else product
+    means.append(averaging @ H)
 
-    fits = p.loss_function.fits(outputs, targets, machine.log_sum_exp)
+    fits = p.loss_function.fits(H, smoothed(classes, p.label_smoothing), machine.log_sum_exp)
     measured = (columns.counts(networks.layouts) > p.K) | (p.N == p.K)
-    squared_norms = networks.squared_norms(bundle)
     return Evaluation(
         fit=machine.download((fits * copies).sum(1) / p.N),
-        squared_norms=squared_norms,
-        penalties=networks.decays * squared_norms / 2,
+        squared_norms=networks.squared_norms(bundle),
+        decays=networks.decays,
         dnc1=np.where(measured[:, None], np.stack(dnc1, axis=1), np.nan),
         means=means,
         machine=machine,

@@ -20,6 +20,7 @@ from collapsetheory.solvers.objective import columns
 from collapsetheory.solvers.objective._model import Model
 from collapsetheory.solvers.objective.columns import Layouts
 from collapsetheory.theory import DUFM
+from collapsetheory.theory.losses import smoothed
 
 
 class LoadedNetworks(Generic[Array]):
@@ -45,7 +46,7 @@ class LoadedNetworks(Generic[Array]):
         self.layouts = layouts.copy()
         self.set_layouts(layouts)
         self.scale_decays(1.0)
-        if model.shape.p.bias:
+        if model.shape.p.architecture.biased:
             self.machine.write(model.ones, 1.0)
 
     @property
@@ -57,11 +58,14 @@ class LoadedNetworks(Generic[Array]):
         """Change what the columns of some runs stand for. Their weights must be written anew."""
         model, p = self.model, self.model.shape.p
         copies: FloatArray = columns.copies(layouts, model.shape.columns)
-        targets = np.zeros((*copies.shape, p.K), dtype=np.float32)
-        targets[np.arange(len(layouts))[:, None], layouts, p.labels] = 1
+        classes = np.zeros((*copies.shape, p.K), dtype=np.float32)
+        classes[np.arange(len(layouts))[:, None], layouts, p.labels] = 1
         self.layouts[runs] = layouts
         self.machine.write(model.copies, copies[:, None], runs)
-        self.machine.write(model.targets, targets, runs)
+        self.machine.write(model.classes, classes, runs)
+        if p.label_smoothing:
+            targets = smoothed(classes.astype(float), p.label_smoothing)
+            self.machine.write(model.targets, targets, runs)
         if model.shape.weighted:
             self.machine.write(model.shares, copies[:, :, None] / p.N, runs)
             self.machine.write(model.per_sample, 1 / np.maximum(copies, 1)[:, :, None], runs)
@@ -72,7 +76,7 @@ class LoadedNetworks(Generic[Array]):
             self.machine.write(scalar, np.multiply(decays, factors))
 
     def write(self, bundle: Bundle, weights: Sequence[Stack], runs: Selection = ALL_RUNS) -> None:
-        """Fill a bundle like the parameters from ``[H1, W1, ..., WL]``, with a bias as a column."""
+        """Fill a bundle like the parameters from ``[H1, W1, ..., WL]``, with biases as columns."""
         features = columns.merged(weights[0], self.layouts[runs], self.model.shape.columns)
         for matrix, values in zip(bundle.parts, [features, *weights[1:]], strict=True):
             self.machine.write(matrix, values.mT, runs)

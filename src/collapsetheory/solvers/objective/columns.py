@@ -66,11 +66,15 @@ def find_strays(p: DUFM, H: Features) -> tuple[Strays, Annotated[BoolArray, "run
     means = p.class_means(H)
     distances = np.square(H - means[..., p.labels]).sum(axis=1)
     strays = np.argsort(-distances)[:, : spare_columns(p)]
-    layouts = with_strays(p, strays)
-    rounded_off = expanded(merged(H, layouts, p.K + strays.shape[1]), layouts)
+    return strays, coincide(p, H, with_strays(p, strays))
+
+
+def coincide(p: DUFM, H: Features, layouts: Layouts) -> Annotated[BoolArray, "run"]:
+    """Return whether the samples that these layouts give one column have collapsed."""
+    rounded_off = expanded(merged(H, layouts, int(counts(layouts).max())), layouts)
     within = np.square(H - rounded_off).sum(axis=1).mean(axis=1)
-    between = means.var(axis=2).sum(axis=1)
-    return strays, within <= COLLAPSED * between
+    between = p.class_means(H).var(axis=2).sum(axis=1)
+    return np.asarray(within <= COLLAPSED * between)
 
 
 def find_clusters(p: DUFM, H: Features) -> Layouts:

@@ -33,4 +33,6 @@ def _from_version_1(content: Content) -> Content:
     }
 
 
-RUNS_FORMAT = FileFormat("training runs", 2, migrations={1: _from_version_1})
+# In version 3 a problem may have shortcuts, LayerNorm, hidden biases, a leaky ReLU or smoothing. An
+# earlier one names none of them, which states the plain model, so it needs no change.
+RUNS_FORMAT = FileFormat("training runs", 3, migrations={1: _from_version_1})

@@ -38,7 +38,7 @@ class Plan:
 
     @property
     def shapes(self) -> list[tuple[int, int]]:
-        """Of one run's H1, W1, ..., WL, and of any bias as a column."""
+        """Of one run's H1, W1, ..., WL, and of any biases as columns."""
         p = self.problems[0]
         shapes = list(zip((*self.widths, p.K), (p.N, *self.widths), strict=True))
-        return [*shapes, (p.K, 1)] if p.bias else shapes
+        return shapes + [(shapes[l][0], 1) for l in p.architecture.biased]

@@ -93,12 +93,12 @@ class Runs:
         return self.plan.problems[whole("run", run, -len(self), len(self) - 1)]
 
     def weights(self, run: int) -> list[FloatArray]:
-        """Return a run's final ``[H1, W1, ..., WL]`` in float64, then its bias if it has one."""
+        """Return a run's final ``[H1, W1, ..., WL]`` in float64, then any biases."""
         p = self.problem(run)
         if self.status[run] == Status.DIVERGED:
             raise InputError(f"run {run} diverged, so it has no weights; lower its lr")
         weights = [stack[run].astype(float) for stack in self.state[0]]
-        return [*weights[:-1], weights[-1][:, 0]] if p.bias else weights
+        return weights[: p.L + 1] + [bias[:, 0] for bias in weights[p.L + 1 :]]
 
     def compare(self, run: int) -> Comparison:
         """Hold a run against the theory."""

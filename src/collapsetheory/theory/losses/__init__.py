@@ -11,7 +11,15 @@ Examples:
 
 from collapsetheory._core.checks import choice
 from collapsetheory.theory.losses._cross_entropy import CrossEntropyLoss
-from collapsetheory.theory.losses._loss import Loss, LossName, PerFormAndBlock, Scaling, least_total
+from collapsetheory.theory.losses._loss import (
+    Loss,
+    LossName,
+    PerFormAndBlock,
+    Scaling,
+    Scores,
+    least_total,
+    smoothed,
+)
 from collapsetheory.theory.losses._squared import SquaredLoss
 
 __all__ = [
@@ -22,9 +30,11 @@ __all__ = [
     "LossName",
     "PerFormAndBlock",
     "Scaling",
+    "Scores",
     "SquaredLoss",
     "least_total",
     "loss_named",
+    "smoothed",
 ]
 
 _REGISTERED: tuple[Loss, ...] = (

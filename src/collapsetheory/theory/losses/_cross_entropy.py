@@ -59,6 +59,15 @@ class CrossEntropyLoss(Loss):
         program.softmax(outputs, outputs)
         program.combine(outputs, program.one, outputs, program.scalar(-1), targets)
 
+    def least_fit(self, K: int, smoothing: float) -> float:
+        """The entropy of the targets."""
+        other = smoothing / K
+        own = 1 - (K - 1) * other
+        return -own * math.log(own) - (K - 1) * other * math.log(other) if other else 0.0
+
+    def attains_least_fit(self, smoothing: float) -> bool:
+        return smoothing > 0
+
     def scale_fit(self, K: Number) -> ScaleFit:
         return SoftmaxFit(near=K - 1)
 

@@ -97,9 +97,18 @@ class Loss(ABC):
         self, outputs: Outputs, labels: Annotated[IntArray, "sample"], smoothing: float = 0.0
     ) -> Annotated[FloatArray, "sample"]:
         """Return `fits` for samples in columns, as the papers have them."""
-        targets = np.full_like(outputs, smoothing / len(outputs))
-        targets[labels, np.arange(len(labels))] += 1 - smoothing
-        return self.fits(outputs.T, targets.T, lambda scores: np.logaddexp.reduce(scores, axis=-1))
+        one_hot = np.zeros_like(outputs)
+        one_hot[labels, np.arange(len(labels))] = 1
+        targets = smoothed(one_hot.T, smoothing)
+        return self.fits(outputs.T, targets, lambda scores: np.logaddexp.reduce(scores, axis=-1))
+
+    def least_fit(self, K: int, smoothing: float) -> float:
+        """Return the infimum of a sample's loss over all outputs."""
+        return 0.0
+
+    def attains_least_fit(self, smoothing: float) -> bool:
+        """Return whether finite outputs have that loss."""
+        return True
 
     @abstractmethod
     def scale_fit(self, K: Number) -> ScaleFit:
@@ -188,6 +197,16 @@ class Loss(ABC):
     @abstractmethod
     def block_thresholds(self, grid: Grid, blocks: BlockTable) -> PerCell:
         """Return the mean decay from which each block is zero."""
+
+
+def smoothed(one_hot: Scores, smoothing: float) -> Scores:
+    """Return the targets (1 − ε) Y + ε / K, for classes on the last axis.
+
+    Examples:
+        >>> smoothed(np.array([1.0, 0.0]), 0.5)
+        array([0.75, 0.25])
+    """
+    return (1 - smoothing) * one_hot + smoothing / one_hot.shape[-1] if smoothing else one_hot
 
 
 def least_total(measures: PerFormAndBlock) -> PerCell:

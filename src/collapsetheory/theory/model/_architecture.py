@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from collapsetheory._core.arrays import FloatArray
 from collapsetheory._core.errors import InputError
+from collapsetheory.theory.losses import Scores
 from collapsetheory.theory.model._weights import Weights, checked_chain, real_array
 
 Signal: TypeAlias = Annotated[FloatArray, "neuron", "sample"]
@@ -76,7 +77,7 @@ class Architecture(NamedTuple):
     def features(self, weights: Weights) -> list[Signal]:
         """Return the input of each weight matrix."""
         biases = self._biases(weights)
-        layers = [self._normalised(weights[0])]
+        layers = [self.normalised(weights[0].T).T]
         for l in range(1, self.L):
             layers.append(self._hidden(layers[-1], weights[l], biases.get(l)))
         return layers
@@ -84,7 +85,7 @@ class Architecture(NamedTuple):
     def outputs(self, weights: Weights) -> Annotated[FloatArray, "class", "sample"]:
         """Run the network. Powers of two are carried apart, as uneven layers can overflow."""
         biases = self._biases(weights)
-        signal, exponent = self._normalised(weights[0]), 0
+        signal, exponent = self.normalised(weights[0].T).T, 0
         for l, W in enumerate(weights[1 : self.L + 1], start=1):
             if self._passes_scale:
                 shift = math.frexp(np.abs(signal).max(initial=0))[1]
@@ -93,6 +94,26 @@ class Architecture(NamedTuple):
             signal = self._hidden(signal, W, biases.get(l)) if l < self.L else W @ signal
         outputs: FloatArray = np.ldexp(signal, exponent)
         return outputs + biases[self.L][:, None] if self.L in biases else outputs
+
+    def layer_output(self, inputs: Scores, preactivations: Scores) -> Scores:
+        """Finish a hidden layer, for numpy's or torch's arrays with neurons on the last axis."""
+        branch = preactivations
+        if self.slope < 1:
+            branch = preactivations.clip(min=0)
+        if 0 < self.slope < 1:
+            branch = branch + self.slope * preactivations.clip(max=0)
+        return self.normalised(inputs + branch if self.residual else branch)
+
+    def normalised(self, signal: Scores) -> Scores:
+        """Apply the LayerNorm, if there is one, to such an array."""
+        if self.norm_eps is None:
+            return signal
+        centred, root_eps = signal - signal.mean(-1)[..., None], math.sqrt(self.norm_eps)
+        unit = abs(centred).mean(-1)[..., None] + root_eps  # in which no square overflows
+        scaled = centred / unit
+        variance = (scaled**2).mean(-1)[..., None] + (root_eps / unit) ** 2
+        result: Scores = scaled / variance**0.5
+        return result
 
     @property
     def _passes_scale(self) -> bool:
@@ -103,16 +124,5 @@ class Architecture(NamedTuple):
         return dict(zip(self.biased, weights[self.L + 1 :], strict=True))
 
     def _hidden(self, signal: Signal, W: FloatArray, bias: FloatArray | None) -> Signal:
-        branch = W @ signal if bias is None else W @ signal + bias[:, None]
-        if self.slope < 1:
-            branch = np.maximum(branch, self.slope * branch if self.slope else 0)
-        return self._normalised(signal + branch if self.residual else branch)
-
-    def _normalised(self, signal: Signal) -> Signal:
-        if self.norm_eps is None:
-            return signal
-        centred = signal - signal.mean(axis=0)
-        # The root of variance + ε, without the squares, which can overflow.
-        deviation = np.hypot.reduce(centred, axis=0, initial=0) / math.sqrt(len(signal))
-        normalised: Signal = centred / np.hypot(deviation, math.sqrt(self.norm_eps))
-        return normalised
+        product = W @ signal if bias is None else W @ signal + bias[:, None]
+        return self.layer_output(signal.T, product.T).T

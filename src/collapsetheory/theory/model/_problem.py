@@ -31,7 +31,7 @@ Activation: TypeAlias = Literal["relu", "linear", "leaky-relu"]
 ACTIVATIONS: tuple[Activation, ...] = ("relu", "linear", "leaky-relu")
 
 _ENTRIES_AT_ONCE = 2**21  # of one layer, while the fit is summed: 16 MiB
-_LEAST_EPS, _MOST_EPS = 1e-30, 1e30  # of LayerNorm; float32 holds both
+_LEAST_EPS, _MOST_EPS = 1e-30, 1.0  # of LayerNorm; float32 must hold the least
 # A problem's text and its pickle name these only where they are set.
 _NAMED_IF_SET = (
     "residual",

@@ -13,7 +13,7 @@ import numpy as np
 
 from collapsetheory._core.arrays import FloatArray
 from collapsetheory.solvers.discovery.objectives._objective import Objective
-from collapsetheory.solvers.engine import Chain, Matrix, Program
+from collapsetheory.solvers.engine import LINEAR, RELU, Chain, Matrix, Program
 from collapsetheory.theory.blocks import last_means
 from collapsetheory.theory.classifiers import (
     MEAN_OVER_LEAST_MARGIN,
@@ -39,7 +39,7 @@ class _Logits:
         self.program = program
         self.K = K = factors[0].rows
         self.first_factor = factors[0]
-        self.chain = Chain(program, factors, relus=[*[True] * (len(factors) - 2), False])
+        self.chain = Chain(program, factors, [*[RELU] * (len(factors) - 2), LINEAR])
         self.values = self.chain.output
         self.is_right, self.is_wrong = program.matrix(K, K), program.matrix(K, K)
         self._column_of_ones, self._row_of_ones = program.matrix(K, 1), program.matrix(1, K)

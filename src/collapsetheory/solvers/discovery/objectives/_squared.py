@@ -13,7 +13,7 @@ import numpy as np
 
 from collapsetheory._core.arrays import FloatArray
 from collapsetheory.solvers.discovery.objectives._objective import USUAL_NORM, Objective
-from collapsetheory.solvers.engine import Chain, Matrix, Program
+from collapsetheory.solvers.engine import RELU, Chain, Matrix, Program
 from collapsetheory.theory.model import Block, Factors, Witness, log_cost_index
 
 _RIDGE = 50  # roundings, added to the Gram matrix since a start may be singular
@@ -48,7 +48,7 @@ class SquaredIndex(Objective):
         self, program: Program, factors: Sequence[Matrix], gradients: Sequence[Matrix]
     ) -> dict[Matrix, FloatArray]:
         K = factors[0].rows
-        chain = Chain(program, factors, relus=[True] * (len(factors) - 1))
+        chain = Chain(program, factors, [RELU] * (len(factors) - 1))
         means = chain.output  # class × neuron
         identity, inverse, scaled, square = (program.matrix(K, K) for _ in range(4))
         trace, weight = program.scalar(), program.scalar()
