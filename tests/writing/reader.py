@@ -122,7 +122,7 @@ class Reading:
         if token == r"\frac":
             above, below = self._atom(tokens), self._atom(tokens)
             return lambda scope: above(scope) / below(scope)
-        if token in (r"\sqrt", r"\log", "O", "g"):
+        if token in (r"\sqrt", r"\log", "O") or self._function(token):
             argument = self._atom(tokens)
             return lambda scope: self._applied(token, argument(scope), scope)
         if token == r"\sum_{i}":
@@ -134,13 +134,18 @@ class Reading:
         return lambda scope: self._named(token, scope)
 
     def _length(self, scope):
-        name = f"s_{{{scope['b']}}}" if "b" in scope else "s" if "s" in self.definitions else "w"
-        return len(self._list(name, scope))
+        if "b" in scope:
+            return len(self._list(f"s_{{{scope['b']}}}", scope))
+        return len(self._list(next(name for name in "swm" if name in self.definitions), scope))
+
+    def _function(self, letter):
+        """The left side, such as g(x), that defines a function of this name."""
+        return next((name for name in self.definitions if name.startswith(f"{letter}(")), None)
 
     def _applied(self, function, argument, scope):
-        if function == "g":
-            scope = scope | {"x": argument}
-            return self._parsed(self._right_side("g(x)", scope))(scope)
+        if name := self._function(function):
+            scope = scope | {name[-2]: argument}
+            return self._parsed(self._right_side(name, scope))(scope)
         if function == "O":
             return scope["O"] * argument
         return {r"\sqrt": mp.sqrt, r"\log": mp.log}[function](argument)

@@ -13,6 +13,7 @@ Each part imports only those listed before it:
 | `inequalities` | What no network can go below, for each loss |
 | `losses` | One object for each loss |
 | `model` | The problem, its solutions, and a user's own matrices as one |
+| `residual` | The collapsed solution of the model with shortcuts, and a bound on that model |
 | `optima`, `bounds`, `graphs` | Proven optima, bounds on any network, and SRG's graphs |
 | `families` | One class for each family of constructions, DNC and SRG among them |
 | `maps`, `symbolic`, `proof` | DNC against SRG: over grids, in symbols, and by proof |

@@ -29,6 +29,7 @@ __all__ = [
     "NEURAL_COLLAPSE",
     "NOISE_INJECTION",
     "PACKAGE",
+    "RESIDUAL_COLLAPSE",
     "RESIDUAL_NETWORKS",
     "SELI",
     "SVCCA",
@@ -251,6 +252,14 @@ NOISE_INJECTION = Reference(
     venue=_ICLR,
     year=2023,
     arxiv="2210.15764",
+)
+RESIDUAL_COLLAPSE = Reference(
+    key="sukenik2025resnets",
+    authors=("Súkeník, Peter", "Lampert, Christoph H.", "Mondelli, Marco"),
+    title="Neural Collapse is Globally Optimal in Deep Regularized ResNets and Transformers",
+    venue=_NEURIPS,
+    year=2025,
+    arxiv="2505.15239",
 )
 RESIDUAL_NETWORKS = Reference(
     key="he2016residual",

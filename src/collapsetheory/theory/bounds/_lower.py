@@ -3,6 +3,7 @@
 from collapsetheory.theory.blocks import Grid
 from collapsetheory.theory.inequalities import least_mean_decay, scaled_loss
 from collapsetheory.theory.model import DUFM, check_problem
+from collapsetheory.theory.residual import least_residual_loss
 
 # A width and H1 >= 0 only rule networks out. Networks without ReLUs have bounds of their own.
 _COVERED = ("loss", "width", "nonnegative", "activation")
@@ -22,6 +23,8 @@ def lower_bound(p: DUFM) -> float:
         0.095
     """
     check_problem(p)
+    if "residual" in p.departures:
+        return least_residual_loss(p)
     p.require("the lower bound", *_COVERED)
     grid, loss = Grid.of(p.cell()), p.loss_function
     if p.is_linear:

@@ -13,6 +13,7 @@ from collapsetheory.theory.families._family import Family, ShapedFamily
 from collapsetheory.theory.model import DUFM, Solution, check_problem, construct
 from collapsetheory.theory.optima import Simplex, orthogonal_source
 from collapsetheory.theory.reduction import Pairs
+from collapsetheory.theory.residual import ResidualCollapse
 
 
 def dnc(p: DUFM) -> Solution:
@@ -20,13 +21,15 @@ def dnc(p: DUFM) -> Solution:
 
     Its loss is $\min_{u \ge 0} \frac{1}{2(1+u)} + \frac{L}{2}(K\bar\lambda)^{(L+1)/L} u^{1/L}$.
     Under cross-entropy the logits are a simplex, and so are the class means if no ReLU or
-    constraint keeps them non-negative.
+    constraint keeps them non-negative. With shortcuts it is a `ResidualCollapse`.
 
     Examples:
         >>> round(dnc(DUFM(L=4, K=10, n=50, weight_decay=0.004)).loss, 12)
         0.214623323978
     """
     check_problem(p)
+    if "residual" in p.departures:
+        return ResidualCollapse(p)
     is_centred = p.loss_function.ignores_common_shift
     if is_centred and p.is_linear and not p.nonnegative:
         p.require("DNC", "loss", "activation", "width")

@@ -8,6 +8,7 @@ from collapsetheory.theory.formulas._formulas import Formulas, better_of, by_cas
 from collapsetheory.theory.formulas._rates import Correction, Rate, correction, rate, rate_of
 from collapsetheory.theory.formulas._ridge import under_ridge
 from collapsetheory.theory.formulas._separable import of_separable
+from collapsetheory.theory.formulas._shortcuts import under_shortcuts
 from collapsetheory.theory.formulas._subjects import General, Series
 from collapsetheory.theory.formulas._summand import Summand, tidy_power
 from collapsetheory.theory.formulas._symbols import (
@@ -20,6 +21,7 @@ from collapsetheory.theory.formulas._symbols import (
     n,
     r,
     u,
+    w,
     z,
 )
 
@@ -47,5 +49,7 @@ __all__ = [
     "tidy_power",
     "u",
     "under_ridge",
+    "under_shortcuts",
+    "w",
     "z",
 ]

@@ -51,10 +51,10 @@ class MaxOverU(Maximum):
 
     def maximand(self) -> tuple[sp.Symbol, sp.Expr]:
         depth, *parameters = self.args
-        return u, ridge.break_even(u, depth, _paired_up(parameters))
+        return u, ridge.break_even(u, depth, paired_up(parameters))
 
     def maximum(self, digits: Digits, L: int, parameters: Sequence[Number]) -> Number:
-        return ridge.critical_price_precisely(digits, L, _paired_up(parameters))
+        return ridge.critical_price_precisely(digits, L, paired_up(parameters))
 
 
 class MaxOverZ(Maximum):
@@ -69,5 +69,6 @@ class MaxOverZ(Maximum):
         return SoftmaxFit(near, far).critical_price_precisely(digits, L)
 
 
-def _paired_up(parameters: Sequence[Number]) -> Pairs:
+def paired_up(parameters: Sequence[Number]) -> Pairs:
+    """Return a function's flat arguments as values with their multiplicities."""
     return list(zip(parameters[::2], parameters[1::2], strict=True))

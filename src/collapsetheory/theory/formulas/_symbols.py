@@ -11,6 +11,7 @@ r = sp.Symbol("r", positive=True, integer=True)  # the size of a family's member
 lambda_H, lambda_W = sp.symbols("lambda_H lambda_W", positive=True)
 u = sp.Symbol("u", nonnegative=True)  # the scale of the ridge reduction
 z = sp.Symbol("z", nonnegative=True)  # the size of outputs that have a fixed direction
+w = sp.Symbol("w", nonnegative=True)  # the first residual block, as a multiple of the identity
 
 
 def decay_product(depth: sp.Expr) -> sp.Expr:

@@ -41,6 +41,14 @@ class ScaleFit(ABC):
         """Return fit(z)."""
 
     @abstractmethod
+    def pull(self, arithmetic: Arithmetic, size: Number) -> Number:
+        """Return minus the slope of the fit. At z = 0 it is the critical price of L = 1."""
+
+    @abstractmethod
+    def curvature(self, arithmetic: Arithmetic, size: Number) -> Number:
+        """Return the second derivative of the fit."""
+
+    @abstractmethod
     def minimise(self, L: Number, price: PerProblem) -> Minimum:
         """Solve the problem in floats, for each price."""
 

@@ -38,8 +38,11 @@ class SoftmaxFit(ScaleFit):
         return arithmetic.log1p(self._tail(arithmetic, size, order=0))
 
     def pull(self, arithmetic: Arithmetic, size: Number) -> Number:
-        """Return minus the slope of the fit. At z = 0 it is the critical price of L = 1."""
         return self._tail(arithmetic, size, order=1) / (1 + self._tail(arithmetic, size, order=0))
+
+    def curvature(self, arithmetic: Arithmetic, size: Number) -> Number:
+        total = 1 + self._tail(arithmetic, size, order=0)
+        return self._tail(arithmetic, size, order=2) / total - self.pull(arithmetic, size) ** 2
 
     def break_even(self, arithmetic: Arithmetic, size: Number, L: Number) -> Number:
         """Return the price at which outputs of this size tie with zero."""

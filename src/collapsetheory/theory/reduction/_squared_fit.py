@@ -24,6 +24,12 @@ class SquaredFit(ScaleFit):
     def value(self, arithmetic: Arithmetic, size: Number) -> Number:
         return (1 - size) ** 2 / 2
 
+    def pull(self, arithmetic: Arithmetic, size: Number) -> Number:
+        return 1 - size
+
+    def curvature(self, arithmetic: Arithmetic, size: Number) -> Number:
+        return 1
+
     def minimise(self, L: Number, price: PerProblem) -> Minimum:
         ones = np.ones((1, price.size))
         exponent = 1 + 1 / L

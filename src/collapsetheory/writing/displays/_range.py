@@ -7,6 +7,7 @@ from decimal import ROUND_CEILING, ROUND_FLOOR
 
 import sympy as sp
 
+from collapsetheory._core.checks import shown
 from collapsetheory._core.errors import InputError
 from collapsetheory.theory import DUFM
 from collapsetheory.theory.arithmetic import Digits, Number, as_typed
@@ -137,6 +138,7 @@ class Range:
             "n": "the given class sizes (of mean $n$)",
             "nonnegative": r"$H_1 \ge 0$",
             "width": f"width {p.width}",
+            "residual": "residual blocks",
         }
         return [text for name, text in words.items() if name in p.departures]
 
@@ -153,12 +155,18 @@ def _listed(items: list[str]) -> str:
 
 def _variant(p: DUFM) -> object:
     """All that a problem is apart from its sizes and decays."""
-    return p.departures, p.bias_decay, None if p.is_balanced else p.n
+    return p.departures, p.bias_decay, None if p.is_balanced else p.n, _own_decays(p)
+
+
+def _own_decays(p: DUFM) -> tuple[float, ...]:
+    """The layers' decays, if they differ and their mean does not stand for them."""
+    return p.weight_decays if "residual" in p.departures and len(set(p.weight_decays)) > 1 else ()
 
 
 def _described(p: DUFM) -> str:
     bias_decay = [f"bias_decay={p.bias_decay}"] if p.bias_decay else []
-    return ", ".join([*p.departures.values(), *bias_decay]) or "the default model"
+    decays = [f"weight_decay={shown(list(own))}"] if (own := _own_decays(p)) else []
+    return ", ".join([*p.departures.values(), *bias_decay, *decays]) or "the default model"
 
 
 def _outside(needed: str, found: str) -> InputError:

@@ -14,6 +14,7 @@ from collapsetheory.theory.blocks import Block, ClosedForm
 from collapsetheory.theory.families import DNC, SRG
 from collapsetheory.theory.formulas import EXACT, K, L
 from collapsetheory.theory.model import Separable, derived_from
+from collapsetheory.theory.residual import ResidualCollapse
 from collapsetheory.writing.displays._display import Section
 from collapsetheory.writing.displays._range import Range, has_one_decay
 from collapsetheory.writing.displays._symbols import F, F_hat, kappa, mean_decay
@@ -29,6 +30,7 @@ from collapsetheory.writing.displays.subjects._construction import Blocks
 from collapsetheory.writing.displays.subjects._crossings import decays_of_the_lower_form
 from collapsetheory.writing.displays.subjects._general import of_blocks, of_dnc
 from collapsetheory.writing.displays.subjects._one_scale import OneScale, ell, exponent, with_index
+from collapsetheory.writing.displays.subjects._residual import Residual
 from collapsetheory.writing.displays.subjects._ridge import Ridge
 from collapsetheory.writing.displays.subjects._subject import Subject
 from collapsetheory.writing.displays.subjects._unseparated import Unseparated
@@ -55,6 +57,8 @@ def of_formulas(solution: Solution, digits: int) -> Subject:
     """Return the subject of a solution's `formulas`, or of its cost index where it has none."""
     if isinstance(solution, Separable):
         return _of_separable(solution, digits)
+    if isinstance(solution, ResidualCollapse):
+        return Residual("DNC", Range.of(solution.problem), solution.citation, digits)
     if not isinstance(solution, Construction):
         raise InputError(f"there is no formula for the solution {shown(solution)}")
 
