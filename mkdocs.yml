@@ -27,6 +27,7 @@ nav:
       - measure.md
       - measure-models.md
       - measure-files.md
+      - heads.md
       - which-measure.md
       - networks.md
       - noise-injection.md

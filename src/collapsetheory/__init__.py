@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from collapsetheory import networks as networks
     from collapsetheory import solvers as solvers
     from collapsetheory.solvers import Runs as Runs
+    from collapsetheory.solvers import from_torch as from_torch
     from collapsetheory.solvers import local_minimum as local_minimum
     from collapsetheory.solvers import search as search
     from collapsetheory.solvers import train as train
@@ -104,6 +105,7 @@ _LAZY_FUNCTIONS = {  # and classes, each with its module
     "appendix": "writing.appendix",
     "bibtex": "writing.bibliography",
     "display": "writing.displays",
+    "from_torch": "solvers",
     "large_K": "writing.displays",
     "latex": "writing.displays",
     "local_minimum": "solvers",

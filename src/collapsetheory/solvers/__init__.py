@@ -9,6 +9,7 @@ from collapsetheory.solvers._local_minimum import LocalTest, local_minimum  # no
 from collapsetheory.solvers.building import AtlasFile, search_widths, searched_classes  # noqa: E402
 from collapsetheory.solvers.descent import train  # noqa: E402
 from collapsetheory.solvers.discovery import search, search_cell, search_shelf  # noqa: E402
+from collapsetheory.solvers.heads import HeadFit, from_torch  # noqa: E402
 from collapsetheory.solvers.results import (  # noqa: E402
     Comparison,
     History,
@@ -23,6 +24,7 @@ from collapsetheory.solvers.results import (  # noqa: E402
 __all__ = [
     "AtlasFile",
     "Comparison",
+    "HeadFit",
     "History",
     "LocalTest",
     "Runs",
@@ -30,6 +32,7 @@ __all__ = [
     "Share",
     "Status",
     "compare",
+    "from_torch",
     "gram_matrices",
     "local_minimum",
     "search",

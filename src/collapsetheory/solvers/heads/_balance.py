@@ -1,0 +1,41 @@
+r"""The feature decay at which a network's layers are in balance.
+
+A backbone's features have no decay of their own, but a problem needs one. A network has a way to
+grow H1 by a factor t that leaves its outputs alone, and at a stationary point the penalty cannot
+fall along it. Setting the derivative at t = 1 to zero fixes $\lambda_H$:
+
+| Layers | What else changes | Balance |
+|---|---|---|
+| Plain, any biases | $W_1/t$ | $\lambda_H\|H_1\|^2 = \lambda_1\|W_1\|^2$ |
+| Residual | $W_L/t$, hidden $tb_l$ | $\lambda_H\|H_1\|^2 = \lambda_L\|W_L\|^2 - \lambda_b\|b\|^2$ |
+| LayerNorm | nothing, up to its ε | $\lambda_H = 0$ |
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from collapsetheory._core.arrays import FloatArray
+from collapsetheory._core.errors import InputError
+from collapsetheory.theory import DUFM
+
+
+def balancing_decay(p: DUFM, weights: Sequence[FloatArray]) -> float:
+    """Return that decay, whatever `p`'s own is. It is negative if hidden biases outweigh WL.
+
+    Examples:
+        >>> balancing_decay(DUFM(L=1, K=2, weight_decay=0.5), [2 * np.eye(2), np.eye(2)])
+        0.125
+    """
+    if p.layer_norm:
+        return 0.0
+    squares = [float(np.vdot(array, array)) for array in weights]
+    penalties = [decay * square for decay, square in zip(p.decays, squares, strict=True)]
+    if p.architecture.residual:
+        of_hidden_biases = penalties[p.L + 1 : 2 * p.L] if p.hidden_bias else []
+        counterweight = penalties[p.L] - sum(of_hidden_biases)
+    else:
+        counterweight = penalties[1]
+    if not squares[0]:
+        raise InputError("H is all zeros, so no decay balances it; pass feature_decay")
+    return counterweight / squares[0]
