@@ -61,6 +61,16 @@ def test_lists_of_lists_have_more_axes(run):
     assert shows_nc1(run("measure a.parquet --spatial pool"), (X + OTHER) / 2)
 
 
+def test_class_names_are_read_as_in_a_text_table(run):
+    names = changed(NAMES, NAMES.tolist().index("café"), "cafe\N{COMBINING ACUTE ACCENT} ")
+    write("a.parquet", {**COLUMNS, "label": names})
+    write("y.parquet", {"animal": names})
+    assert shows_nc1(run("measure a.parquet"))
+    assert shows_nc1(run("measure a.parquet --labels y.parquet"))
+    write("b.parquet", {**COLUMNS, "label": changed(NAMES, 0, "Cat")})
+    assert "count as two classes" in run("measure b.parquet").err
+
+
 def test_y_can_be_a_coordinate(run):
     write("a.parquet", dict(zip("wyza", X.T, strict=True)))
     write("b.parquet", {"x": OTHER.tolist(), "y": LABELS})
@@ -104,6 +114,8 @@ def test_an_index_saved_as_a_range_shows_the_order(run, refusal):
         ({**COLUMNS, "e": changed(X[:, 0], 2, None)}, "'e' must have no nulls, got one in row 3"),
         ({**COLUMNS, "e": changed(X[:, 0], 2, np.inf)}, "row 3, column 'e': a feature must be"),
         ({**COLUMNS, "label": changed(NAMES, 4, None)}, "'label' must have no nulls"),
+        ({**COLUMNS, "label": changed(NAMES, 4, "")}, "row 5: every sample must have a label"),
+        ({**COLUMNS, "e": X[:, 0].astype(str)}, "save it as numbers"),
         ({**COLUMNS, "animal": NAMES}, "add --labels animal or --ignore animal"),
         ({**COLUMNS, "digit": LABELS}, "column 'digit' holds whole numbers that look like"),
         ({**COLUMNS, "row": SHUFFLE}, "column 'row' counts the rows"),

@@ -77,15 +77,15 @@ def finite_numbers(cells: list[str], mark: DecimalMark) -> Annotated[FloatArray,
 
 
 def as_labels(
-    path: Path, lines: Sequence[int], cells: Sequence[str]
+    path: Path, lines: Sequence[int], cells: Sequence[str], unit: str = "line"
 ) -> Annotated[FloatArray | TextArray, "sample"]:
-    """Return the labels in `cells`, which stand on `lines` of the file.
+    """Return the labels in `cells`, which stand on `lines` of the file, or in such rows.
 
     They are numbers if all of them are, so that 1 and 1.0 are one class and 2 comes before 10.
     """
     for line, cell in zip(lines, cells, strict=True):
         if cell.lower() in _MISSING_LABELS:
-            raise InputError(f"{path}, line {line}: every sample must have a label, got {cell!r}")
+            raise InputError(f"{path}, {unit} {line}: every sample must have a label, got {cell!r}")
     numbers = [as_number(cell) for cell in cells]
     if None not in numbers:
         return np.array(numbers)

@@ -10,7 +10,7 @@ from collapsetheory._core.errors import InputError
 from collapsetheory.cli.console import listed
 from collapsetheory.cli.features import matching, stray_classes
 from collapsetheory.cli.features.arrays import sort_arrays
-from collapsetheory.cli.features.formats.parquet_layers import sort_columns
+from collapsetheory.cli.features.formats.parquet_layers import sort_columns, with_tidy_labels
 from collapsetheory.cli.features.formats.registry import load_entries
 from collapsetheory.cli.features.label_tables import read_label_table
 from collapsetheory.cli.features.reading import Reading
@@ -105,9 +105,15 @@ def _read_labels(path: Path, count: int, reading: Reading) -> FeatureFile:
     entries = load_entries(path)
     if entries is None:
         return read_label_table(path, count, reading.without_bare_numbers())
-    file = sort_arrays(
-        path, entries, reading.without_bare_numbers() if entries.columns else reading
-    )
+    if entries.columns:
+        file = sort_arrays(path, entries, reading.without_bare_numbers())
+        return with_tidy_labels(_labels_alone(file, reading))
+    return _labels_alone(sort_arrays(path, entries, reading), reading)
+
+
+def _labels_alone(file: FeatureFile, reading: Reading) -> FeatureFile:
+    """Return a binary file without layers. Its only array is the labels, whatever its name."""
+    path = file.path
     if file.labels is not None:
         return replace(file, layers={})
     for name, unreadable in file.unreadable.items():  # it may be the labels

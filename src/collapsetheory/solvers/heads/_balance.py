@@ -29,13 +29,19 @@ def balancing_decay(p: DUFM, weights: Sequence[FloatArray]) -> float:
     """
     if p.layer_norm:
         return 0.0
-    squares = [float(np.vdot(array, array)) for array in weights]
-    penalties = [decay * square for decay, square in zip(p.decays, squares, strict=True)]
+    of_each = penalties(p, weights)
     if p.architecture.residual:
-        of_hidden_biases = penalties[p.L + 1 : 2 * p.L] if p.hidden_bias else []
-        counterweight = penalties[p.L] - sum(of_hidden_biases)
+        of_hidden_biases = of_each[p.L + 1 : 2 * p.L] if p.hidden_bias else []
+        counterweight = of_each[p.L] - sum(of_hidden_biases)
     else:
-        counterweight = penalties[1]
-    if not squares[0]:
+        counterweight = of_each[1]
+    squared_norm = float(np.vdot(weights[0], weights[0]))
+    if not squared_norm:
         raise InputError("H is all zeros, so no decay balances it; pass feature_decay")
-    return counterweight / squares[0]
+    return 2 * counterweight / squared_norm
+
+
+def penalties(p: DUFM, weights: Sequence[FloatArray]) -> list[float]:
+    """Return each array's term in the penalty."""
+    pairs = zip(p.decays, weights, strict=True)
+    return [decay / 2 * float(np.vdot(array, array)) for decay, array in pairs]

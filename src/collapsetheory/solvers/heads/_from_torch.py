@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from collapsetheory._core.arrays import FloatArray
 from collapsetheory._core.checks import number
 from collapsetheory._core.errors import InputError
-from collapsetheory.solvers.heads._balance import balancing_decay
+from collapsetheory.solvers.heads._balance import balancing_decay, penalties
 from collapsetheory.solvers.heads._criterion import Criterion, criterion_of
 from collapsetheory.solvers.heads._fit import HeadFit
 from collapsetheory.solvers.heads._layers import NO_ACTIVATION, Network, network_of
@@ -76,9 +76,11 @@ def from_torch(
     p = _with_decays(p, scale, weight_decay, bias_decay)
     weights = p.checked(_weights(p, network, samples))
 
-    outputs = _checked_outputs(replica, network, samples, p.outputs(weights))
-    parts = p.parts(weights)  # H1 has no decay yet
-    head_objective = _checked_loss(loss, outputs, p, parts.fit, scale) + scale * parts.penalty
+    stated = p.outputs(weights)
+    outputs = _checked_outputs(replica, network, samples, stated)
+    fit = float(p.sample_fits(stated).mean())
+    penalty = sum(penalties(p, weights))  # H1 has no decay yet
+    head_objective = _checked_loss(loss, outputs, p, fit, scale) + scale * penalty
 
     notes = _passed_over(network, samples)
     if feature_decay is None:
@@ -134,7 +136,7 @@ def _with_decays(
 
 def _weights(p: DUFM, network: Network, samples: Samples) -> list[ArrayLike]:
     """A hidden layer without a bias, among others that have one, gets zeros."""
-    H1 = samples.features.reshape(p.N, -1).T
+    H1 = np.ascontiguousarray(samples.features.reshape(p.N, -1).T)
     biased = [network.layers[l - 1] for l in p.architecture.biased]
     biases = [np.zeros(len(one.weight)) if one.bias is None else one.bias for one in biased]
     return [H1, *(layer.weight for layer in network.layers), *biases]

@@ -15,6 +15,7 @@ from collapsetheory._core.errors import InputError
 from collapsetheory.cli.console import listed, note
 from collapsetheory.cli.features import stray_classes
 from collapsetheory.cli.features.arrays import sort_arrays
+from collapsetheory.cli.features.cells import as_labels, as_number
 from collapsetheory.cli.features.columns import is_coordinate
 from collapsetheory.cli.features.formats.entries import ColumnKind, Entries
 from collapsetheory.cli.features.reading import Reading
@@ -39,7 +40,9 @@ def sort_columns(path: Path, entries: Entries, reading: Reading) -> FeatureFile:
     single = [name for name in single if name not in notes]
     for name in single:
         if name in file.unreadable:
-            raise file.unreadable[name].error(path, name, reading.advice_on_ignoring(path, name))
+            is_feature = kinds[name] is ColumnKind.FLOATS  # leaving it out would change the layer
+            advice = "" if is_feature else reading.advice_on_ignoring(path, name)
+            raise file.unreadable[name].error(path, name, advice)
 
     layers = {name: file.layers[name] for name in lists if name in file.layers}
     parts = [f"layers in the columns {listed(lists)}"] if lists else []
@@ -50,15 +53,23 @@ def sort_columns(path: Path, entries: Entries, reading: Reading) -> FeatureFile:
     if file.left_out or notes:
         parts.append(f"{listed([*file.left_out, *notes])} left out")
     if parts:
-        note(f"{path}: {', '.join(parts)}")
+        note(f"{path}: {'; '.join(parts)}")
     return replace(
-        file,
+        with_tidy_labels(file),
         layers=layers,
         left_out={name: file.layers[name] for name in notes if name in file.layers}
         | dict(file.left_out),
         unreadable={name: file.unreadable[name] for name in lists if name in file.unreadable},
         columns=single,
     )
+
+
+def with_tidy_labels(file: FeatureFile) -> FeatureFile:
+    """Read a column of class names as a text table's, since people type those too."""
+    if file.labels is None or file.labels.dtype.kind != "U" or file.labels.ndim != 1:
+        return file
+    rows = range(1, len(file.labels) + 1)
+    return replace(file, labels=as_labels(file.path, rows, file.labels.tolist(), unit="row"))
 
 
 def _coordinates(entries: Entries) -> list[str]:
@@ -76,9 +87,12 @@ def _side_by_side(path: Path, columns: Mapping[str, SavedArray], reading: Readin
     """Return columns as one layer, if each is finite numbers that do not look like classes."""
     for name, column in columns.items():
         if column.dtype.kind not in "biuf":
+            text = str(column[0])
+            is_name = as_number(text) is None
+            advice = reading.advice_on_others(path, name) if is_name else "save it as numbers"
             raise InputError(
                 f"{path}, column {shown(name)}: a feature must be a finite number, got the text "
-                f"{shown(column[0].item())}; {reading.advice_on_others(path, name)}"
+                f"{shown(text)}; {advice}"
             )
         finite = np.isfinite(column)
         if not finite.all():
