@@ -68,7 +68,7 @@ def _classes(labels: object, count: int, K: int) -> Annotated[FloatArray, "sampl
             f"labels must be the numbers of the head's outputs, got dtype {array.dtype}"
         )
     if array.shape == (count, K) and K > 1:
-        classes = array.argmax(axis=1)
+        classes: IntArray = array.argmax(axis=1)
         if np.count_nonzero(array) != count or np.any(array[np.arange(count), classes] != 1):
             raise InputError(
                 "labels must be class numbers or one-hot targets, got other targets, which the "
