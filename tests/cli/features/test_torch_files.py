@@ -48,7 +48,7 @@ def batches(size):
 )
 def test_ways_to_nest_features(content, options, run):
     torch.save(content, "a.pth")
-    torch.save(list(y.split(10)), "y.pt")
+    torch.save(list(y[:, None].split(6)), "y.pt")
     assert shows_nc1(run(f"measure a.pth {options}"))
 
 
@@ -57,6 +57,8 @@ def test_a_list_that_could_be_batches_or_layers_is_not_guessed(run, refusal):
     np.save("x", X)
     np.save("both", np.vstack([OTHER, X]))
     assert "--lists batches" in refusal("compare x.npy a.pt")
+    torch.save([{"x": part, "step": step} for step, part in enumerate(x.split(9))], "steps.pt")
+    assert "--lists batches" in refusal("compare steps.pt --layers x --spatial pool")
     assert shows_cka(run("compare x.npy a.pt --lists layers"), X, OTHER)
     joined = run("compare both.npy a.pt --lists batches")
     assert shows_cka(joined, np.vstack([OTHER, X]), np.vstack([X, OTHER]))

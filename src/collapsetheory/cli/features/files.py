@@ -52,7 +52,9 @@ def read_weights(argument: Path, reading: Reading) -> SavedArray:
     """Read one matrix or vector of a classifier, from ``FILE`` or ``FILE:ARRAY``."""
     path, name = file_and_array(argument)
     chosen = () if name is None else (name,)
-    plain = Reading(layers=chosen, integer_features=True, decimal=reading.decimal)
+    plain = Reading(
+        layers=chosen, integer_features=True, decimal=reading.decimal, lists=reading.lists
+    )
     arrays = named_layers([_read_file(path, plain)], plain)
     if len(arrays) != 1:
         raise InputError(
@@ -102,7 +104,7 @@ def _read_file(path: Path, reading: Reading) -> FeatureFile:
 
 
 def _read_labels(path: Path, count: int, reading: Reading) -> FeatureFile:
-    entries = load_entries(path)
+    entries = load_entries(path, lists="batches")
     if entries is None:
         return read_label_table(path, count, reading.without_bare_numbers())
     if entries.columns:

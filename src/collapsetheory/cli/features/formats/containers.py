@@ -1,8 +1,8 @@
 """Taking nested dictionaries and lists of tensors apart, into named arrays.
 
 An array's name is the keys that lead to it, joined by dots. A list can hold a layer's batches, its
-samples, or several layers. Shapes tell these apart, unless all are equal. Then the length of the
-file's other arrays must, or the user: layers that were joined as batches give a wrong number.
+samples, or several layers. Shapes tell these apart, unless all are equal. Then the number of the
+file's labels or ids must, or the user: layers that were joined as batches give a wrong number.
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -16,7 +16,14 @@ from collapsetheory._core.rounding import as_array
 from collapsetheory.cli.console import listed, note
 from collapsetheory.cli.features.formats.entries import Entry, distinctly_named, first_sentence
 from collapsetheory.cli.features.reading import ListItems
-from collapsetheory.cli.features.samples import UNNAMED, SavedArray, Unreadable, described
+from collapsetheory.cli.features.samples import (
+    ID_NAMES,
+    LABEL_NAMES,
+    UNNAMED,
+    SavedArray,
+    Unreadable,
+    described,
+)
 from collapsetheory.cli.features.whole_numbers import has_fractions
 
 # What a container holds at its ends. A list of arrays is yet to be joined or numbered.
@@ -36,7 +43,7 @@ def unpacked(path: Path, content: object, lists: ListItems | None) -> dict[str, 
     if settings:
         note(f"{path}: left out, as they are not arrays: {listed(settings)}")
 
-    counts = {_count_of_samples(leaf) for _, leaf in leaves}
+    counts = {_count_of_labels(name, leaf) for name, leaf in leaves}
     entries: list[tuple[str, Entry]] = []
     for name, leaf in leaves:
         if isinstance(leaf, list):
@@ -115,13 +122,16 @@ def _as_record(value: object) -> Mapping[object, object] | None:
     return None
 
 
-def _count_of_samples(leaf: _Leaf) -> int | None:
-    """Return the number of rows, where it does not depend on how a list is read."""
-    if isinstance(leaf, np.ndarray):
-        return len(leaf)
-    if isinstance(leaf, list) and len(readings := _rows_by_reading(leaf)) == 1:
-        return next(iter(readings.values()))
-    return None
+def _count_of_labels(name: str, leaf: _Leaf) -> int | None:
+    """Return the length of what looks like labels or ids. Each batch's loss or number does not."""
+    arrays = [leaf] if isinstance(leaf, np.ndarray) else leaf
+    if not isinstance(arrays, list) or any(array.ndim > 1 for array in arrays):
+        return None
+    values = np.hstack(arrays)
+    if has_fractions(values):
+        return None
+    repeats = 1 < len(np.unique(values)) < len(values)
+    return len(values) if repeats or name.lower() in (*LABEL_NAMES, *ID_NAMES) else None
 
 
 def _rows_by_reading(arrays: Sequence[SavedArray]) -> dict[ListItems, int]:
@@ -143,7 +153,7 @@ def _rows_by_reading(arrays: Sequence[SavedArray]) -> dict[ListItems, int]:
 def _items_of(
     arrays: Sequence[SavedArray], told: ListItems | None, counts: Collection[int | None]
 ) -> ListItems | Unreadable:
-    """Decide what a list holds, given the `counts` of samples elsewhere in the file."""
+    """Decide what a list holds, given the `counts` of the file's labels and ids."""
     readings = _rows_by_reading(arrays)
     if told == "layers" and all(array.ndim > 1 for array in arrays):
         return told
