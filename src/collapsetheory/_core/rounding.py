@@ -7,7 +7,9 @@ from the values as well as their type: widening them, or saving them as text, hi
 
 import math
 import sys
+from collections.abc import Callable, Iterable
 from decimal import Decimal, DecimalTuple
+from functools import reduce
 from typing import Annotated, NamedTuple, TypeAlias
 
 import numpy as np
@@ -236,7 +238,7 @@ def _witnesses(precision: Precision, values: FloatArray, slack: FloatArray) -> i
     return int(np.count_nonzero(needs_last_bits & (spacings > _CLEAR_MARGIN * slack)))
 
 
-class Rounding:
+def entry_errors(precision: Precision, squares: Matrix, ties: Matrix | float = 1.0) -> Matrix:
     """The likely error of each entry of a matrix whose rows are samples, or means of samples.
 
     Args:
@@ -244,17 +246,40 @@ class Rounding:
         squares: The mean square of the samples behind each entry.
         ties: The share of those samples that are equal. Their errors do not average out.
     """
+    squares = np.maximum(squares, precision.tiny**2)
+    # A sum that nearly cancels keeps the error of its terms, which are of the row's size.
+    errors: Matrix = ARITHMETIC_ERROR * np.sqrt(squares + squares.mean(axis=1, keepdims=True))
+    errors += precision.storage_errors(np.sqrt(squares)) * np.sqrt(ties)
+    return errors
 
-    def __init__(self, precision: Precision, squares: Matrix, ties: Matrix | float = 1.0) -> None:
-        squares = np.maximum(squares, precision.tiny**2)
-        # A sum that nearly cancels keeps the error of its terms, which are of the row's size.
-        self.errors = ARITHMETIC_ERROR * np.sqrt(squares + squares.mean(axis=1, keepdims=True))
-        self.errors += precision.storage_errors(np.sqrt(squares)) * np.sqrt(ties)
+
+class Rounding:
+    """What the errors in the entries of a matrix can explain.
+
+    In place of that matrix M, the methods take any R with RᵀR = MᵀM.
+
+    Args:
+        errors: Gives the `entry_errors`, in blocks of rows. It is called twice.
+
+    Attributes:
+        reach: No larger singular value is explained.
+        mean_row_errors: The likely errors in the mean of the rows.
+    """
+
+    def __init__(self, errors: Callable[[], Iterable[Matrix]]) -> None:
         # Each column is in units of its own error, so that one large neuron hides no others.
-        self._units = self.errors.max(axis=0)
+        self._units = reduce(np.maximum, (block.max(axis=0) for block in errors()))
+        row_squares = []
+        column_squares = np.zeros(len(self._units))
+        for block in errors():
+            squares = (block / self._units) ** 2
+            row_squares.append(squares.sum(axis=1))
+            column_squares += squares.sum(axis=0)
+        self._rows = sum(map(len, row_squares))
         # Independent errors have a spectral norm near their longest row plus longest column.
-        scaled = self.errors / self._units
-        self._floor = np.linalg.norm(scaled, axis=0).max() + np.linalg.norm(scaled, axis=1).max()
+        self._floor = np.sqrt(column_squares.max()) + np.sqrt(np.concatenate(row_squares).max())
+        self.reach = float(self._floor * self._units.max())
+        self.mean_row_errors: FloatArray = self._units * np.sqrt(column_squares) / self._rows
 
     def rank(self, M: Matrix) -> int:
         """The number of singular values of M that these errors cannot explain.
@@ -265,7 +290,7 @@ class Rounding:
         """
         values = np.linalg.svd(M / self._units, compute_uv=False)
         ranks = np.arange(len(values))
-        block_norms = np.sqrt(M.shape[0] - ranks) + np.sqrt(M.shape[1] - ranks)
+        block_norms = np.sqrt(self._rows - ranks) + np.sqrt(M.shape[1] - ranks)
         explained = values <= np.minimum(block_norms, self._floor)
         return int(explained.argmax()) if explained.any() else len(values)
 
@@ -284,6 +309,7 @@ def spectrum_of(samples: Matrix, precision: Precision) -> FloatArray:
         if values[-1] <= worst_entry * np.sqrt(samples.shape).sum():
             if precision.coarse:  # copies share their errors, which then add up; they add no rank
                 samples = np.unique(np.unique(samples, axis=0), axis=1)
-            rank = Rounding(precision, samples**2).rank(samples)
+            errors = entry_errors(precision, samples**2)
+            rank = Rounding(lambda: [errors]).rank(samples)
             values[max(rank, 1) :] = 0.0
     return values

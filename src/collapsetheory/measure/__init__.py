@@ -5,21 +5,30 @@ here that imports its function is all that registers it.
 """
 
 from collapsetheory._core.arrays import IGNORED_LABEL
+from collapsetheory.measure._collapse.accumulator import CollapseAccumulator
 from collapsetheory.measure._collapse.arrays import class_means, collapse
+from collapsetheory.measure._collapse.gathering.class_index import LeftOut
 from collapsetheory.measure._collapse.known import Closest
+from collapsetheory.measure._collapse.means.angle_spread import angle_spread
 from collapsetheory.measure._collapse.means.closest import closest_solution
 from collapsetheory.measure._collapse.means.condition_number import condition_number
 from collapsetheory.measure._collapse.means.effective_rank import effective_rank
 from collapsetheory.measure._collapse.means.etf_distance import etf_distance
 from collapsetheory.measure._collapse.means.frame_distance import frame_distance
+from collapsetheory.measure._collapse.means.norm_spread import norm_spread
+from collapsetheory.measure._collapse.means.outside_cosine import outside_cosine
 from collapsetheory.measure._collapse.means.rank import rank
 from collapsetheory.measure._collapse.means.schatten_norm import schatten_norm
+from collapsetheory.measure._collapse.means.uniformity import uniformity
+from collapsetheory.measure._collapse.means.uniformity_spread import uniformity_spread
 from collapsetheory.measure._collapse.registry import COLLAPSE_MEASURES, CollapseMeasure
 from collapsetheory.measure._collapse.result import Collapse, LayerCollapse
 from collapsetheory.measure._collapse.torch_models import model_collapse
 from collapsetheory.measure._collapse.variability.cdnv import cdnv
 from collapsetheory.measure._collapse.variability.nc1 import nc1
 from collapsetheory.measure._collapse.variability.nc1_pinv import nc1_pinv
+from collapsetheory.measure._collapse.weights.class_agreement import class_agreement
+from collapsetheory.measure._collapse.weights.class_alignment import class_alignment
 from collapsetheory.measure._collapse.weights.nc3 import nc3
 from collapsetheory.measure._collapse.weights.nc4 import nc4
 from collapsetheory.measure._collapse.weights.ncc_accuracy import ncc_accuracy
@@ -49,8 +58,10 @@ __all__ = [
     "Canonical",
     "Closest",
     "Collapse",
+    "CollapseAccumulator",
     "CollapseMeasure",
     "LayerCollapse",
+    "LeftOut",
     "MeasureKind",
     "MeasureScale",
     "Option",
@@ -58,11 +69,14 @@ __all__ = [
     "SimilarityMeasure",
     "UndefinedError",
     "UndefinedWarning",
+    "angle_spread",
     "canonical_correlations",
     "cca",
     "cdnv",
     "checkpoint_similarity",
     "cka",
+    "class_agreement",
+    "class_alignment",
     "class_means",
     "classes_of",
     "closest_solution",
@@ -78,6 +92,8 @@ __all__ = [
     "nc3",
     "nc4",
     "ncc_accuracy",
+    "norm_spread",
+    "outside_cosine",
     "procrustes",
     "pwcca",
     "rank",
@@ -85,6 +101,8 @@ __all__ = [
     "schatten_norm",
     "similarity",
     "svcca",
+    "uniformity",
+    "uniformity_spread",
 ]
 
 # A measure that is imported above as `name as name` is public without a second line.

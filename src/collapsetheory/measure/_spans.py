@@ -6,6 +6,7 @@ from itertools import pairwise
 CACHED_VALUES = 2**16  # so many float64 values stay in a core's cache while they are worked on
 _TILE_VALUES = 2**19  # 4 MiB, which is enough for a matrix product to run at full speed
 _FEWEST_TILE_ROWS = 64
+TILE_SIDE = 512  # of a square tile of a product, which runs at full speed and stays in the cache
 
 
 def spans(count: int, most: int) -> list[slice]:

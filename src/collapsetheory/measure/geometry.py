@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from collapsetheory._core.arrays import FloatArray
 from collapsetheory.measure._collapse.directions import direction_distance
 from collapsetheory.measure._relabelling import Gram, Order, best_order, distance_under
-from collapsetheory.measure._spans import spans, tile_rows
+from collapsetheory.measure._spans import TILE_SIDE, spans
 
 __all__ = ["direction_distance", "gram_distance", "row_alignment"]
 
@@ -28,14 +28,20 @@ def row_alignment(W: ArrayLike, M: ArrayLike) -> FloatArray:
         >>> float(row_alignment([[3, 0], [0, -4]], [[1, 0], [0, 1]]))  # cosines 1 and 0
         0.36
     """
-    W = np.asarray(W, dtype=float)
+    W = np.asarray(W)
     M = np.asarray(M, dtype=float)
-    mean_norms = np.linalg.norm(M, axis=-2, keepdims=True)
+    mean_norms = np.sqrt(np.vecdot(M.mT, M.mT))[..., None, :]
+    row_norms = np.empty(W.shape[:-1])
     longest_projections = []
-    for rows in spans(W.shape[-2], tile_rows(M.shape[-1])):
-        projections = np.where(mean_norms == 0, -np.inf, W[..., rows, :] @ M / mean_norms)
-        longest_projections.append(projections.max(axis=-1))
-    row_norms = np.linalg.norm(W, axis=-1)
+    for rows in spans(W.shape[-2], TILE_SIDE):
+        block = W[..., rows, :].astype(float, copy=False)
+        row_norms[..., rows] = np.linalg.norm(block, axis=-1)
+        longest_by_tile = []
+        for tile in spans(M.shape[-1], TILE_SIDE):
+            norms = mean_norms[..., tile]
+            projections = np.where(norms == 0, -np.inf, block @ M[..., tile] / norms)
+            longest_by_tile.append(projections.max(axis=-1))
+        longest_projections.append(np.max(longest_by_tile, axis=0))
     weighted_cosines = row_norms * np.concatenate(longest_projections, axis=-1)
     alignment = np.sum(weighted_cosines, axis=-1) / np.sum(row_norms**2, axis=-1)
     return np.where(np.isfinite(alignment), np.clip(alignment, -1.0, 1.0), np.nan)[()]

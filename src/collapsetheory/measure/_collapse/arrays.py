@@ -1,33 +1,41 @@
 """Collapse in features at hand: every measure at once, and the steps to take one alone."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from collapsetheory._core.arrays import IGNORED_LABEL
-from collapsetheory._core.errors import InputError
 from collapsetheory._core.ranks import RANK_TOLERANCE
+from collapsetheory.measure._collapse.accumulator import CollapseAccumulator, check_two_classes
 from collapsetheory.measure._collapse.classes import ClassStatistics, Means
 from collapsetheory.measure._collapse.classifier import Predictions, read_classifier
-from collapsetheory.measure._collapse.layer import CollapseSettings, LayerReaders, MeasuredLayer
-from collapsetheory.measure._collapse.registry import COLLAPSE_MEASURES, CollapseMeasure
+from collapsetheory.measure._collapse.gathering.batches import (
+    BatchReader,
+    LayerLabels,
+    read_on_host,
+)
+from collapsetheory.measure._collapse.gathering.class_index import Ignore, IgnoredLabels
+from collapsetheory.measure._collapse.layer import (
+    CollapseSettings,
+    LayerReaders,
+    MeasuredLayer,
+    Need,
+)
+from collapsetheory.measure._collapse.registry import CollapseMeasure
 from collapsetheory.measure._collapse.result import Collapse
 from collapsetheory.measure._collapse.sums import FirstPass
-from collapsetheory.measure._collapse.survey import LayerSurvey, collapse_of
+from collapsetheory.measure._collapse.survey import LayerSurvey
 from collapsetheory.measure._input import (
     ChannelAxes,
     FeatureMatrix,
     Labels,
     LabelVector,
+    LayerFeatures,
     Layers,
     Layout,
     Spatial,
     has_class,
     label_vector,
-    layer_name,
-    named_layers,
-    read_features,
 )
 from collapsetheory.theory import DUFM
 
@@ -36,7 +44,7 @@ _NO_READERS = LayerReaders()
 
 
 class LabelledFeatures(NamedTuple):
-    """One layer's samples that have a class, after the first pass over them."""
+    """One layer's samples on the host, after the first pass over them."""
 
     rows: FeatureMatrix
     labels: LabelVector
@@ -51,7 +59,6 @@ class LabelledFeatures(NamedTuple):
         predictions: Predictions | None = None,
     ) -> float:
         """Take one measure, given what it needs. It raises `UndefinedError` if it has no value."""
-        readers = replace(readers, predicts=predictions is not None)
         survey = LayerSurvey(MeasuredLayer(self.classes, settings, readers), [measure])
         survey.add(self.rows, self.labels, predictions)
         value = survey.value(measure)
@@ -59,13 +66,42 @@ class LabelledFeatures(NamedTuple):
             raise LookupError(f"{measure.name} was not given all that it needs: {measure.needs}")
         return float(value)
 
+    def value_with_classifier(
+        self, measure: CollapseMeasure, weight: ArrayLike, bias: ArrayLike | None = None
+    ) -> float:
+        """Take one measure that needs a user's classifier, or its predictions."""
+        classifier = read_classifier(weight, bias, self.classes)
+        readers = LayerReaders(classifier=classifier.weight, outputs=classifier.outputs)
+        predictions = classifier.predict(self.rows) if Need.PREDICTIONS in measure.needs else None
+        return self.value(measure, readers=readers, predictions=predictions)
+
 
 def labelled(
-    X: ArrayLike, labels: Labels, spatial: Spatial | None, channel_axis: int | None
+    X: ArrayLike,
+    labels: Labels,
+    spatial: Spatial | None,
+    channel_axis: int | None,
+    outside: ArrayLike | None = None,
 ) -> LabelledFeatures:
-    """Read the arguments that the function of every collapse measure has."""
+    """Read the arguments that the function of every collapse measure has, and any outside data."""
     layout = Layout(spatial, channel_axis).with_whole_samples()
-    return _first_pass("X", X, label_vector(labels), layout)
+    vector = label_vector(labels)
+    features = read_on_host("X", X, layout, has_class(vector))
+    outside_classes = None
+    if outside is not None:
+        others = read_on_host("outside", outside, layout, None)
+        outside_classes = _statistics(others, np.zeros(len(others.rows), int))
+    classes = _statistics(features, vector, outside_classes)
+    check_two_classes(classes)
+    return LabelledFeatures(features.rows, vector, classes)
+
+
+def _statistics(
+    features: LayerFeatures, labels: LabelVector, outside: ClassStatistics | None = None
+) -> ClassStatistics:
+    sums = FirstPass(features.name, features.precision)
+    sums.add(features.rows, labels)
+    return ClassStatistics(sums, outside=outside)
 
 
 def class_means(
@@ -84,10 +120,13 @@ def class_means(
 
 def collapse(
     features: Layers,
-    labels: Labels,
+    labels: LayerLabels,
     *,
     weight: ArrayLike | None = None,
     bias: ArrayLike | None = None,
+    ignore: Ignore = None,
+    min_count: int = 1,
+    outside: Layers | None = None,
     problem: DUFM | None = None,
     p: float = 1.0,
     tolerance: float = RANK_TOLERANCE,
@@ -98,9 +137,12 @@ def collapse(
 
     Args:
         features: Layers by name, a list of layers, or one layer; each is samples × features.
-        labels: As in `nc1`.
+        labels: As in `nc1`, or a dictionary with such labels for each layer.
         weight: The classifier that reads the last layer, as in `nc3`. It adds NC3 and NC4.
         bias: The classifier's bias.
+        ignore: A label that means "no class", or a list of those. -100 always does.
+        min_count: Classes with fewer samples are left out, with their samples.
+        outside: The same layers on data from outside the classes. It adds `outside_cosine`.
         problem: Adds the closest known solution of this problem.
         p: The exponent of the Schatten norm of the class means.
         tolerance: The rank counts singular values above this times the largest. No measure
@@ -113,46 +155,22 @@ def collapse(
         >>> result["hidden"].nc1, result["hidden"].rank
         (0.25, 1)
     """
-    if weight is None and bias is not None:
-        raise InputError("a bias needs its weight matrix; pass weight too")
-    layout = Layout(spatial, channel_axis).with_whole_samples()
-    settings = CollapseSettings.checked(p, tolerance, problem)
-    values = named_layers("features", features)
-    layout.check_patterns(values)
-    vector = label_vector(labels)
-    layers = {
-        name: _first_pass(layer_name(name), value, vector, layout.of_layer(name))
-        for name, value in values.items()
-    }
-
-    readers = dict.fromkeys(layers, LayerReaders(predicts=weight is not None))
-    predictions = None
-    if weight is not None:
-        last = list(layers)[-1]
-        classifier = read_classifier(weight, bias, layers[last].classes)
-        class_rows = classifier.class_rows
-        readers[last] = LayerReaders(weight=class_rows, classifier=class_rows, predicts=True)
-        predictions = classifier.predict(layers[last].rows)
-
-    surveys = {}
-    for name, layer in layers.items():
-        measured = MeasuredLayer(layer.classes, settings, readers[name])
-        surveys[name] = LayerSurvey(measured, COLLAPSE_MEASURES.values())
-        surveys[name].add(layer.rows, layer.labels, predictions)
-    return collapse_of(surveys, spatial)
-
-
-def no_classes_error() -> InputError:
-    """The error for labels that leave out every sample."""
-    return InputError(f"labels must have at least two classes, got none but {IGNORED_LABEL}")
-
-
-def _first_pass(name: str, value: object, labels: LabelVector, layout: Layout) -> LabelledFeatures:
-    kept = has_class(labels)
-    if len(labels) > 0 and not kept.any():
-        raise no_classes_error()
-    features = read_features(name, value, layout, kept)
-    labels = labels[kept]
-    sums = FirstPass(name, features.precision)
-    sums.add(features.rows, labels)
-    return LabelledFeatures(features.rows, labels, ClassStatistics(sums))
+    reader = BatchReader(Layout(spatial, channel_axis).with_whole_samples(), IgnoredLabels(ignore))
+    batch = reader.read(features, labels)  # once, for both passes
+    layers = {name: layer.features for name, layer in batch.items()}
+    vectors = {name: layer.labels for name, layer in batch.items()}
+    accumulator = CollapseAccumulator(
+        ignore=ignore, spatial=spatial, channel_axis=channel_axis, scatter=False
+    )
+    accumulator.add(layers, vectors)
+    if outside is not None:
+        accumulator.add_outside(outside)
+    return accumulator.result(
+        min_count=min_count,
+        weight=weight,
+        bias=bias,
+        second_pass=[(layers, vectors)],
+        problem=problem,
+        p=p,
+        tolerance=tolerance,
+    )

@@ -1,6 +1,7 @@
 """A linear classifier, and which of its outputs belongs to which class."""
 
-from typing import Annotated, NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Annotated, TypeAlias
 
 import numpy as np
 
@@ -8,40 +9,55 @@ from collapsetheory._core.arrays import FloatArray, IntArray
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.rounding import as_floats
 from collapsetheory.measure._collapse.classes import ClassStatistics
-from collapsetheory.measure._input import FeatureMatrix, LabelVector, matrix
-from collapsetheory.measure._spans import spans, tile_rows
+from collapsetheory.measure._collapse.gathering.place import Place, Placed
+from collapsetheory.measure._input import LabelVector, matrix
+from collapsetheory.measure._spans import spans
 
-Weight: TypeAlias = Annotated[FloatArray, "output", "feature"]
+Weight: TypeAlias = Annotated[FloatArray, "output", "feature"]  # in float32 if it came so
 Outputs: TypeAlias = list[int]  # the output that belongs to each class
-# Each sample's predicted class, as an index of the classes present, or ABSENT.
-Predictions: TypeAlias = Annotated[IntArray, "sample"]
+Predictions: TypeAlias = Annotated[IntArray, "sample"]  # the output with the highest score
 
-ABSENT = -1  # the prediction of a class that no sample has
 _MOST_DIGITS = 18  # of a label that can be a row number
 _CLASSES_SHOWN = 6
+_WIDENED_OUTPUTS = 2048  # rows of the weight that are held in float64 at a time
 
 
-class LinearClassifier(NamedTuple):
-    """The map Wx + b. It may have outputs for classes that no sample has."""
+class LinearClassifier:
+    """The map Wx + b, in the place of the layer that it reads.
 
-    weight: Weight
-    bias: Annotated[FloatArray, "output"]
-    outputs: Outputs
+    Attributes:
+        weight: W on the host. It may have outputs for classes that no sample has.
+        outputs: The output of each of the layer's classes.
+    """
 
-    @property
-    def class_rows(self) -> Annotated[FloatArray, "class", "feature"]:
-        """The weight's rows for the classes present, in their order."""
-        return self.weight[self.outputs]
+    def __init__(self, weight: Weight, bias: FloatArray, outputs: Outputs, place: Place) -> None:
+        self.weight = weight
+        self.outputs = outputs
+        self._bias = bias
+        self._place = place
 
-    def predict(self, rows: FeatureMatrix) -> Predictions:
-        """Classify samples a few at a time, so that their logits are never all held."""
-        winners = [
-            np.argmax(rows[span] @ self.weight.T + self.bias, axis=1)
-            for span in spans(len(rows), tile_rows(max(self.weight.shape)))
-        ]
-        class_of_output = np.full(len(self.weight), ABSENT)
-        class_of_output[self.outputs] = np.arange(len(self.outputs))
-        return np.take(class_of_output, np.concatenate(winners))
+    @np.errstate(all="ignore")  # a sample without a class may hold anything
+    def predict(self, rows: Annotated[Placed, "sample", "feature"]) -> Predictions:
+        """Classify one or more samples in float64, a tile of their scores at a time."""
+        place, xp = self._place, self._place.xp
+        rows = place.put(rows)
+        weight, bias = self._placed
+        best_scores, winners = [], []
+        for tile in spans(len(weight), _WIDENED_OUTPUTS):
+            W = place.wide(weight[tile])
+            for span in spans(len(rows), place.block_rows(max(W.shape))):
+                scores = place.wide(rows[span]) @ W.T + bias[tile]
+                best_scores.append(xp.amax(scores, 1))
+                winners.append(tile.start + scores.argmax(1))
+        by_tile = (-1, len(rows))
+        best_tiles = place.fetch(xp.concat(best_scores)).reshape(by_tile).argmax(axis=0)
+        outputs = place.fetch(xp.concat(winners)).reshape(by_tile)
+        predictions: Predictions = outputs[best_tiles, np.arange(len(rows))]
+        return predictions
+
+    @cached_property
+    def _placed(self) -> tuple[Placed, Placed]:
+        return self._place.put(self.weight), self._place.put(self._bias)
 
 
 def outputs_of(classes: LabelVector, output_count: int) -> Outputs | None:
@@ -50,7 +66,7 @@ def outputs_of(classes: LabelVector, output_count: int) -> Outputs | None:
     if classes.dtype.kind in "US" and not all(map(_is_digits, labels)):
         return None
     outputs = [int(label) for label in labels]
-    if len(set(outputs)) < len(outputs) or min(outputs) < 0 or max(outputs) >= output_count:
+    if len(set(outputs)) < len(outputs) or not all(0 <= each < output_count for each in outputs):
         return None
     return outputs
 
@@ -63,7 +79,7 @@ def read_weight(weight: object, classes: ClassStatistics) -> Weight:
             f"weight must have {classes.width} columns, as {classes.name} has, and a row for each "
             f"output, got shape {floats.shape}"
         )
-    return matrix("weight", floats).astype(float, copy=False)
+    return matrix("weight", floats)
 
 
 def read_classifier(weight: object, bias: object, classes: ClassStatistics) -> LinearClassifier:
@@ -83,7 +99,7 @@ def read_classifier(weight: object, bias: object, classes: ClassStatistics) -> L
             f"{len(W) - 1}, got {_listed(classes.labels)}; replace the labels with the numbers "
             "that the classifier was trained on, or leave the weight out"
         )
-    return LinearClassifier(W, offsets, outputs)
+    return LinearClassifier(W, offsets, outputs, classes.place)
 
 
 def _is_digits(label: str | bytes) -> bool:

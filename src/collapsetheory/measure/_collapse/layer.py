@@ -1,19 +1,15 @@
-"""All that a collapse measure sees: a layer after the first pass, and its samples in the second."""
+"""What a collapse measure sees of a layer after the first pass."""
 
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from typing import Annotated, TypeVar
+from typing import TypeVar
 
-import numpy as np
-
-from collapsetheory._core.arrays import FloatArray, IntArray
 from collapsetheory._core.checks import number, positive
 from collapsetheory._core.ranks import RANK_TOLERANCE, rank_of
 from collapsetheory.measure._collapse.classes import ClassStatistics
-from collapsetheory.measure._collapse.classifier import Predictions, Weight
+from collapsetheory.measure._collapse.classifier import Outputs, Weight
 from collapsetheory.measure._collapse.known import Closest, KnownSolutions
-from collapsetheory.measure._input import FeatureMatrix
 from collapsetheory.theory import DUFM
 
 Given = TypeVar("Given")
@@ -26,6 +22,7 @@ class Need(Enum):
     CLASSIFIER = "the classifier, reading the layer"
     PREDICTIONS = "the network's predictions"
     PROBLEM = "a problem whose solutions are known"
+    OUTSIDE = "features of data from outside the classes"
 
 
 @dataclass(frozen=True)
@@ -59,14 +56,14 @@ class LayerReaders:
     """What is known of the network after a layer.
 
     Attributes:
-        weight: A weight matrix that reads the layer.
-        classifier: The classifier's row for each class, if it reads the layer.
-        predicts: Whether the network's predictions come with the second pass.
+        weight: A weight matrix that reads the layer, where the classifier does not.
+        classifier: The classifier's whole weight matrix, if it reads the layer.
+        outputs: The network's output for each class, if it has a classifier or predictions.
     """
 
     weight: Weight | None = None
     classifier: Weight | None = None
-    predicts: bool = False
+    outputs: Outputs | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,9 +77,10 @@ class MeasuredLayer:
     def offers(self, need: Need) -> bool:
         """Whether a measure with this need can be taken here."""
         offered = {
-            Need.WEIGHT: self.readers.weight is not None,
+            Need.WEIGHT: self.readers.weight is not None or self.readers.classifier is not None,
             Need.CLASSIFIER: self.readers.classifier is not None,
-            Need.PREDICTIONS: self.readers.predicts,
+            Need.PREDICTIONS: self.readers.outputs is not None,
+            Need.OUTSIDE: self.classes.outside is not None,
             Need.PROBLEM: self.settings.known is not None,
         }
         return offered[need]
@@ -94,65 +92,36 @@ class MeasuredLayer:
 
     @property
     def weight(self) -> Weight:
-        """A weight matrix that reads the layer, for a measure with `Need.WEIGHT`."""
-        return _declared(self.readers.weight, Need.WEIGHT)
+        """A weight matrix that reads the layer, for a measure with `Need.WEIGHT`.
+
+        A classifier's rows for absent classes have no mean to be compared with, and are left out.
+        """
+        if self.readers.classifier is not None:
+            return self.classifier
+        return declared(self.readers.weight, Need.WEIGHT)
 
     @property
     def classifier(self) -> Weight:
-        """The classifier's row for each class, for a measure with `Need.CLASSIFIER`."""
-        return _declared(self.readers.classifier, Need.CLASSIFIER)
+        """The classifier's row for each class, for a measure with `Need.CLASSIFIER`.
+
+        They may be in float32, and are gathered anew each time.
+        """
+        weight = declared(self.readers.classifier, Need.CLASSIFIER)
+        return weight[declared(self.readers.outputs, Need.CLASSIFIER)]
+
+    @property
+    def outside(self) -> ClassStatistics:
+        """The outside data as one class, for a measure with `Need.OUTSIDE`."""
+        return declared(self.classes.outside, Need.OUTSIDE)
 
     @cached_property
     def closest(self) -> Closest:
         """The nearest known solution, for a measure with `Need.PROBLEM`."""
-        return _declared(self.settings.known, Need.PROBLEM).closest(self.classes.nonzero_means())
+        return declared(self.settings.known, Need.PROBLEM).closest(self.classes.nonzero_means())
 
 
-class SampleBlock:
-    """Some samples of the second pass. What several measures use is computed once, when asked for.
-
-    Attributes:
-        layer: The layer that they belong to.
-        features: The samples, in float64. They are valid only during the call that gets them.
-        own_class: Each one's class, as an index of the class means.
-    """
-
-    def __init__(
-        self,
-        layer: MeasuredLayer,
-        features: FeatureMatrix,
-        own_class: Annotated[IntArray, "sample"],
-        predictions: Predictions | None,
-    ) -> None:
-        self.layer = layer
-        self.features = features
-        self.own_class = own_class
-        self._predictions = predictions
-
-    @property
-    def predicted_class(self) -> Predictions:
-        """The network's predictions, for a measure with `Need.PREDICTIONS`."""
-        return _declared(self._predictions, Need.PREDICTIONS)
-
-    @cached_property
-    def coordinates(self) -> Annotated[FloatArray, "sample", "axis"]:
-        """The samples less the global mean, projected on the span of the centred means."""
-        span = self.layer.classes.span
-        coordinates = self.features @ span.axes
-        coordinates -= span.origin
-        return coordinates
-
-    @cached_property
-    def nearest_class(self) -> Annotated[IntArray, "sample"]:
-        """The class with the nearest mean. What lies outside the span is as far from every one."""
-        centres = self.layer.classes.span.centres
-        closeness = self.coordinates @ centres.T
-        closeness -= np.vecdot(centres, centres) / 2
-        nearest: IntArray = np.argmax(closeness, axis=1)
-        return nearest
-
-
-def _declared(value: Given | None, need: Need) -> Given:
+def declared(value: Given | None, need: Need) -> Given:
+    """Return what a measure asks for. It is there if the measure lists the need."""
     if value is None:
         raise LookupError(f"a measure that uses {need.value} must list {need} among its needs")
     return value

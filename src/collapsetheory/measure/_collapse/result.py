@@ -1,6 +1,6 @@
 """The result of `collapse` and `model_collapse`: measures by layer, as tables and plots."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -10,7 +10,8 @@ from collapsetheory._core.arrays import FloatArray, IntArray
 from collapsetheory._core.checks import choice
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.tables import render_table
-from collapsetheory.measure._collapse.classes import Means
+from collapsetheory.measure._collapse.classes import ClassValues, Means
+from collapsetheory.measure._collapse.gathering.class_index import LeftOut
 from collapsetheory.measure._collapse.registry import COLLAPSE_MEASURES, CollapsePanel, Value
 from collapsetheory.measure._input import LabelVector, Spatial
 from collapsetheory.measure._summary import summary
@@ -20,7 +21,15 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_WIDTH = "width"  # the one column that is not a measure
+_WIDTH = "width"
+# The other columns that are not measures. They say what each layer's measures were taken on.
+_COUNTS: dict[str, Callable[["LayerCollapse"], int]] = {
+    "samples": lambda layer: int(layer.counts.sum()),
+    "classes": lambda layer: len(layer.classes),
+    "rare_samples": lambda layer: layer.left_out.samples,
+    "rare_classes": lambda layer: layer.left_out.classes,
+    "ignored": lambda layer: layer.left_out.ignored,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +45,10 @@ class LayerCollapse:
         singular_values: The K singular values of the uncentred means, zeros included.
         values: The measures that have a value, by name.
         undefined: For each undefined measure, the reason.
+        by_class: For each measure that has them, the values of the classes in their order.
+        classes: The labels that count in this layer, sorted. This is the order of the means.
+        counts: The number of samples in each of those.
+        left_out: How many classes and samples do not count.
     """
 
     width: int
@@ -43,6 +56,12 @@ class LayerCollapse:
     singular_values: Annotated[FloatArray, "class"] = field(repr=False)
     values: Mapping[str, Value] = field(default_factory=dict)
     undefined: Mapping[str, str] = field(default_factory=dict)
+    by_class: Mapping[str, ClassValues] = field(default_factory=dict, repr=False)
+    classes: LabelVector = field(default_factory=lambda: np.zeros(0, int), repr=False)
+    counts: Annotated[IntArray, "class"] = field(
+        default_factory=lambda: np.zeros(0, int), repr=False
+    )
+    left_out: LeftOut = field(default_factory=LeftOut)
 
     def __getattr__(self, name: str) -> Any:  # each measure has a type of its own
         if name not in COLLAPSE_MEASURES:
@@ -61,10 +80,12 @@ class Collapse:
 
     Attributes:
         layers: The measures of each layer.
-        classes: The labels present, sorted. This is the order of the class means.
+        classes: The labels that count, sorted. This is the order of the class means. Where layers
+            differ, each has its own, and these are of the first layer with the most samples.
         counts: The number of samples in each class.
         p: The exponent of the Schatten norm.
         spatial: How features with more than two axes were reduced.
+        min_count: Classes with fewer samples were left out.
     """
 
     layers: Mapping[str, LayerCollapse]
@@ -72,6 +93,7 @@ class Collapse:
     counts: Annotated[IntArray, "class"]
     p: float
     spatial: Spatial | None
+    min_count: int = 1
 
     def __getitem__(self, layer: str) -> LayerCollapse:
         return self.layers[choice("the layer", layer, self.layers)]
@@ -89,7 +111,7 @@ class Collapse:
         """One dictionary for each layer, as ``pandas.DataFrame`` and ``json`` take them."""
         columns = self._columns(measures)
         return [
-            {"layer": name} | {column: getattr(layer, column) for column in columns}
+            {"layer": name} | {column: _entry(layer, column) for column in columns}
             for name, layer in self.layers.items()
         ]
 
@@ -102,7 +124,13 @@ class Collapse:
         return cells
 
     def table(self, measures: Sequence[str] | None = None, *, style: str = "simple") -> str:
-        """The measures as text, in a style of tabulate's such as "github" or "latex_booktabs"."""
+        """The measures as text, in a style of tabulate's such as "github" or "latex_booktabs".
+
+        By default it has every measure and, if any sample was left out, the counts "samples",
+        "classes", "rare_samples", "rare_classes" and "ignored". Those are columns like any other.
+        """
+        if measures is None and any(any(layer.left_out) for layer in self.layers.values()):
+            measures = [*_COUNTS, *self._columns(None)]
         header, *rows = self.cells(measures)
         return render_table(header, rows, style=style, float_format=".4g")
 
@@ -140,14 +168,23 @@ class Collapse:
         draw_spectra(axes, list(self.layers), self._spectra())
 
     def __repr__(self) -> str:
-        title = (
-            f"{self.counts.sum():,} samples in {len(self.classes):,} classes, Schatten p={self.p:g}"
-        )
-        present = [name for name in COLLAPSE_MEASURES if self._applies(name)]
-        of_means = [name for name in present if COLLAPSE_MEASURES[name].of_means]
-        others = [name for name in present if name not in of_means]
-        tables = f"{self.table([_WIDTH, *others])}\n\n{self.table(of_means)}"
-        return summary(title, self.spatial, tables, self.undefined)
+        title = f"{self.counts.sum():,} samples in {len(self.classes):,} classes"
+        groups: dict[tuple[bool, str], list[str]] = {(False, ""): [_WIDTH]}
+        for name in filter(self._applies, COLLAPSE_MEASURES):
+            measure = COLLAPSE_MEASURES[name]
+            groups.setdefault((measure.of_means, measure.group), []).append(name)
+        tables = [self.table(columns) for columns in groups.values()]
+
+        layers = self.layers.values()
+        counts = {tuple(count(layer) for count in _COUNTS.values()) for layer in layers}
+        if len(counts) > 1:
+            title = f"Up to {title}"
+            tables.insert(0, self.table(list(_COUNTS)))
+        title += f", Schatten p={self.p:g}"
+        if self.min_count > 1:
+            title += f", min_count={self.min_count:,}"
+        notes = _left_out_notes(next(iter(layers)).left_out) if len(counts) == 1 else []
+        return summary(title, self.spatial, "\n\n".join(tables), [*notes, *self.undefined])
 
     def _applies(self, measure: str) -> bool:
         layers = self.layers.values()
@@ -167,18 +204,43 @@ class Collapse:
         }
 
     def _spectra(self) -> Annotated[FloatArray, "layer", "class"]:
-        return np.array([layer.singular_values for layer in self.layers.values()])
+        """No further than a layer can have nonzero values. Layers with fewer classes end in NaN."""
+        layers = self.layers.values()
+        spectra = np.full((len(layers), max(min(x.means.shape) for x in layers)), np.nan)
+        for row, layer in zip(spectra, layers, strict=True):
+            values = layer.singular_values[: len(row)]
+            row[: len(values)] = values
+        return spectra
 
     def _columns(self, measures: Sequence[str] | None) -> list[str]:
         """The columns that were asked for, or else all that some layer has."""
         if measures is None:
             return [_WIDTH, *filter(self._applies, COLLAPSE_MEASURES)]
         names = [measures] if isinstance(measures, str) else measures
-        chosen = [choice("a measure", name, [_WIDTH, *COLLAPSE_MEASURES]) for name in names]
+        chosen = [
+            choice("a measure", name, [_WIDTH, *COLLAPSE_MEASURES, *_COUNTS]) for name in names
+        ]
         return list(dict.fromkeys(chosen))
 
 
+def _entry(layer: LayerCollapse, column: str) -> Value | None:
+    if column in _COUNTS:
+        return _COUNTS[column](layer)
+    return layer.width if column == _WIDTH else layer.values.get(column)
+
+
 def _cell(layer: LayerCollapse, column: str) -> Value:
-    if column == _WIDTH:
-        return layer.width
-    return UNDEFINED if column in layer.undefined else layer.values.get(column, "")
+    entry = UNDEFINED if column in layer.undefined else _entry(layer, column)
+    return "" if entry is None else entry
+
+
+def _left_out_notes(left_out: LeftOut) -> list[str]:
+    notes = []
+    if left_out.classes:
+        notes.append(
+            f"left out by min_count: {left_out.classes:,} of the classes, "
+            f"with {left_out.samples:,} of the samples"
+        )
+    if left_out.ignored:
+        notes.append(f"left out for an ignored label: {left_out.ignored:,} of the samples")
+    return notes

@@ -1,44 +1,40 @@
-"""The first pass over labelled features: sums by class, batch by batch, in float64."""
+"""The first pass over labelled features: sums by class, batch by batch, where the features are."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from collapsetheory._core.arrays import FloatArray
+from collapsetheory._core.errors import InputError
 from collapsetheory._core.rounding import Precision
-from collapsetheory.measure._input import FeatureMatrix, LabelVector
-from collapsetheory.measure._spans import CACHED_VALUES, spans
+from collapsetheory.measure._collapse.gathering.class_index import ClassIndex, IgnoredLabels
+from collapsetheory.measure._collapse.gathering.place import HOST, Place, Placed, PlacedIndices
+from collapsetheory.measure._input import LabelVector
+from collapsetheory.measure._spans import spans
 
-Point: TypeAlias = Annotated[FloatArray, "feature"]
+_WIDEST_SCATTER = 4096  # a width × width matrix then takes 128 MiB
+_SPARE_SHARE = 16  # when the sums run out of rows, they get one to spare for so many in use
+_ONLY_THE_USUAL = IgnoredLabels()
 
 
-class ClassSums:
-    """Sums over the samples of one class, each less the first, so that offsets cost no precision.
+class ClassSums(NamedTuple):
+    """Sums over each class's samples, each less the first, so that offsets cost no precision.
+
+    The last two only estimate rounding errors, so they are float32. They have no columns unless
+    the input is coarse.
 
     Attributes:
-        anchor: The first sample.
-        total: The sum of the differences from it.
+        anchors: The first sample, in float32 if that holds it.
+        totals: The sum of the differences from it.
         squares: The sum of their squared norms.
-        feature_squares: Their squares, feature by feature. Gathered for coarse input only.
-        ties: How many of them are zero, feature by feature. Likewise.
+        feature_squares: Their squares, feature by feature.
+        ties: How many of them are zero, feature by feature.
     """
 
-    def __init__(self, anchor: Point) -> None:
-        self.anchor = anchor.astype(float)
-        self.count = 0
-        self.total = np.zeros(len(anchor))
-        self.squares = 0.0
-        self.feature_squares: Point | float = 0.0
-        self.ties: Point | float = 0.0
-
-    def add(self, differences: FeatureMatrix, by_feature: bool) -> None:
-        """Count some samples, given as their differences from the anchor."""
-        self.count += len(differences)
-        self.total += np.ones(len(differences)) @ differences
-        self.squares += float(np.vecdot(differences, differences).sum())
-        if by_feature:
-            self.feature_squares += np.einsum("ij,ij->j", differences, differences)
-            self.ties += np.count_nonzero(differences == 0, axis=0)
+    anchors: Annotated[Placed, "slot", "feature"]
+    totals: Annotated[Placed, "slot", "feature"]
+    squares: Annotated[Placed, "slot"]
+    feature_squares: Annotated[Placed, "slot", "feature"]
+    ties: Annotated[Placed, "slot", "feature"]
 
 
 class FirstPass:
@@ -47,38 +43,98 @@ class FirstPass:
     Args:
         name: How messages refer to the layer.
         precision: Of its features.
-        scatter: Also sum the outer products, which take width × width. They can stand in for a
-            second pass where the data comes only once.
+        scatter: Also sum the outer products, which take width × width, unless the layer is too
+            wide. They can stand in for a second pass where the data comes only once.
+        place: Where the sums are kept.
+        ignored: The labels that mean "no class".
+
+    Attributes:
+        index: The classes so far.
+        ignored_count: The samples so far that had no class.
+        sums: None until a sample has a class.
     """
 
-    def __init__(self, name: str, precision: Precision, *, scatter: bool = False) -> None:
+    def __init__(
+        self,
+        name: str,
+        precision: Precision,
+        *,
+        scatter: bool = False,
+        place: Place = HOST,
+        ignored: IgnoredLabels = _ONLY_THE_USUAL,
+    ) -> None:
         self.name = name
         self.precision = precision
-        self.classes: dict[int | str, ClassSums] = {}
-        self.outer_products: Annotated[FloatArray, "feature", "feature"] | None = None
+        self.place = place
+        self.ignored = ignored
+        self.index = ClassIndex()
+        self.ignored_count = 0
+        self.sums: ClassSums | None = None
+        self.outer_products: Annotated[Placed, "feature", "feature"] | None = None
         self._wants_scatter = scatter
 
-    def add(self, rows: FeatureMatrix, labels: LabelVector) -> None:
-        """Count a batch of at least one sample."""
-        order = np.argsort(labels, kind="stable")
-        present, starts = np.unique(labels[order], return_index=True)
-        by_feature = self.precision.coarse
-        blocks = []
-        for label, members in zip(present.tolist(), np.split(order, starts[1:]), strict=True):
-            if label not in self.classes:
-                self.classes[label] = ClassSums(rows[members[0]])
-            sums = self.classes[label]
-            for span in spans(len(members), CACHED_VALUES // rows.shape[1]):
-                differences = rows[members[span]].astype(float, copy=False)
-                differences -= sums.anchor
-                sums.add(differences, by_feature)
-                if self._wants_scatter:
-                    blocks.append(differences)
-        if self._wants_scatter:
-            self._add_outer_products(np.concatenate(blocks))
+    def check(self, rows: Placed, labels: LabelVector) -> None:
+        """Raise if a batch does not fit the earlier ones."""
+        if self.sums is None or not self.ignored.kept(labels).any():
+            return
+        self.index.check_kind(labels)
+        width = self.sums.totals.shape[1]
+        if rows.shape[1] != width:
+            raise InputError(
+                f"{self.name} must have one width in every batch, got {width} and {rows.shape[1]}"
+            )
 
-    def _add_outer_products(self, differences: FeatureMatrix) -> None:
-        if self.outer_products is None:
-            self.outer_products = differences.T @ differences
-        else:
+    @np.errstate(all="ignore")  # values that are not finite are found in the sums
+    def add(self, rows: Placed, labels: LabelVector) -> None:
+        """Count a batch. Its labels are on the host, and reach a device in one transfer."""
+        kept = np.flatnonzero(self.ignored.kept(labels))
+        self.ignored_count += len(labels) - len(kept)
+        if len(kept) == 0:
+            return
+        rows = self.place.put(rows)
+        slots, firsts = self.index.enter(labels[kept])
+        by_class = np.argsort(slots, kind="stable")
+        plan = self.place.indices(np.concatenate([kept[by_class], slots[by_class], kept[firsts]]))
+        samples, their_slots = plan[: len(kept)], plan[len(kept) : 2 * len(kept)]
+
+        sums = self._sums_with_room(rows)
+        K = len(self.index.labels)
+        sums.anchors[K - len(firsts) : K] = rows[plan[2 * len(kept) :]]
+        width = rows.shape[1]
+        # An update of the outer products pays for its traffic only if it has many rows.
+        fewest_rows = 1 if self.outer_products is None else width
+        for span in spans(len(kept), max(self.place.block_rows(width), fewest_rows)):
+            self._add_block(sums, rows[samples[span]], their_slots[span])
+
+    def _add_block(self, sums: ClassSums, copied_rows: Placed, slots: PlacedIndices) -> None:
+        place = self.place
+        differences = place.wide(copied_rows)
+        differences -= sums.anchors[slots]
+        place.add_at(sums.totals, slots, differences)
+        place.add_at(sums.squares, slots, place.xp.linalg.vecdot(differences, differences))
+        if self.precision.coarse:
+            place.add_at(sums.feature_squares, slots, differences**2)
+            place.add_at(sums.ties, slots, differences == 0)
+        if self.outer_products is not None:
             self.outer_products += differences.T @ differences
+
+    def _sums_with_room(self, rows: Placed) -> ClassSums:
+        """The sums, with a row for every class so far."""
+        K = len(self.index.labels)
+        if self.sums is None:
+            width = rows.shape[1]
+            coarse_shape = (K, width if self.precision.coarse else 0)
+            self.sums = ClassSums(
+                anchors=self.place.zeros((K, width), single=rows.itemsize <= 4),
+                totals=self.place.zeros((K, width)),
+                squares=self.place.zeros((K,)),
+                feature_squares=self.place.zeros(coarse_shape, single=True),
+                ties=self.place.zeros(coarse_shape, single=True),
+            )
+            if self._wants_scatter and width <= _WIDEST_SCATTER:
+                self.outer_products = self.place.zeros((width, width))
+        elif len(self.sums.squares) < K:
+            for field in ClassSums._fields:  # one at a time, so that only one is held twice
+                longer = self.place.lengthened(getattr(self.sums, field), K + K // _SPARE_SHARE)
+                self.sums = self.sums._replace(**{field: longer})
+        return self.sums

@@ -4,16 +4,15 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from collapsetheory._core.arrays import BoolArray
-from collapsetheory._core.errors import require
+from collapsetheory._core.arrays import IGNORED_LABEL, BoolArray
+from collapsetheory._core.errors import InputError, require
 from collapsetheory._core.ranks import RANK_TOLERANCE
-from collapsetheory.measure._collapse.arrays import no_classes_error
+from collapsetheory.measure._collapse.accumulator import CollapseAccumulator
 from collapsetheory.measure._collapse.classes import ClassStatistics
 from collapsetheory.measure._collapse.classifier import outputs_of
 from collapsetheory.measure._collapse.layer import CollapseSettings, LayerReaders, MeasuredLayer
 from collapsetheory.measure._collapse.registry import COLLAPSE_MEASURES
 from collapsetheory.measure._collapse.result import Collapse
-from collapsetheory.measure._collapse.sums import FirstPass
 from collapsetheory.measure._collapse.survey import LayerSurvey, collapse_of
 from collapsetheory.measure._input import (
     ChannelAxes,
@@ -32,8 +31,6 @@ if TYPE_CHECKING:
     from torch import nn
 
     from collapsetheory.measure._models.classifier import Head, HeadFinder
-
-_WIDEST_SCATTER = 4096  # a width × width matrix then takes 128 MiB
 
 
 def model_collapse(
@@ -149,24 +146,20 @@ def _labelled_batches(
                 layers[name] = layer._replace(rows=layer.rows[kept])
         yield _LabelledBatch(layers, labels[kept], kept)
     if is_first:
-        raise no_classes_error()
+        raise InputError(f"labels must have at least two classes, got none but {IGNORED_LABEL}")
 
 
 def _first_pass(
     batches: Iterable[_LabelledBatch], keep_scatter: bool
 ) -> dict[str, ClassStatistics]:
-    sums: dict[str, FirstPass] = {}
+    accumulator = CollapseAccumulator(scatter=keep_scatter)
     for batch in batches:
-        for name, layer in batch.layers.items():
-            if name not in sums:
-                scatter = keep_scatter and layer.width <= _WIDEST_SCATTER
-                sums[name] = FirstPass(layer.name, layer.precision, scatter=scatter)
-            sums[name].add(layer.rows, batch.labels)
-    return {name: ClassStatistics(first_pass) for name, first_pass in sums.items()}
+        accumulator.add(batch.layers, batch.labels)
+    return accumulator.statistics()
 
 
 def _readers_of(layer: str, heads: "HeadFinder", head: "Head | None") -> LayerReaders:
-    """As in `collapse`, a classifier's rows for absent classes have no mean to be aligned with."""
+    """The head gives rows and predictions by class, so each class is its own output."""
+    outputs = None if head is None else list(range(len(head.rows)))
     class_rows = heads.classifier_reading(layer, head)
-    weight = heads.weight_reading(layer, head) if class_rows is None else class_rows
-    return LayerReaders(weight, class_rows, predicts=head is not None)
+    return LayerReaders(heads.weight_reading(layer, head), class_rows, outputs)

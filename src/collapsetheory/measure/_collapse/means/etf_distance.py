@@ -33,7 +33,7 @@ def etf_distance(
 
 
 def _from_layer(layer: MeasuredLayer) -> float:
-    M = layer.classes.centred_means()
+    M = layer.classes.nonzero_centred_root()
     K = layer.classes.K
     if layer.classes.width < K:
         return projection_distance(M, rank=K - 1)

@@ -32,7 +32,7 @@ def frame_distance(
 
 
 def _from_layer(layer: MeasuredLayer) -> float:
-    M = layer.classes.nonzero_means()
+    M = layer.classes.nonzero_root()
     K = layer.classes.K
     if layer.classes.width < K:
         return projection_distance(M, rank=K)

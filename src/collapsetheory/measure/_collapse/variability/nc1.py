@@ -51,7 +51,7 @@ def nc1(
 def _from_layer(layer: MeasuredLayer) -> float:
     classes = layer.classes
     within = classes.variances @ classes.counts / classes.counts.sum()
-    between = np.sum(classes.centred_means() ** 2) / classes.K
+    between = np.mean(classes.centred_norms() ** 2)
     return float(within / between)
 
 

@@ -1,22 +1,22 @@
 """NC1 with a pseudo-inverse: each direction of the class means is judged against its own spread."""
 
-from typing import Annotated
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from collapsetheory._core.arrays import FloatArray
-from collapsetheory._core.ranks import RANK_TOLERANCE, rank_of
+from collapsetheory._core.ranks import RANK_TOLERANCE
 from collapsetheory.measure._collapse.arrays import labelled
-from collapsetheory.measure._collapse.layer import CollapseSettings, MeasuredLayer, SampleBlock
+from collapsetheory.measure._collapse.layer import CollapseSettings, MeasuredLayer
 from collapsetheory.measure._collapse.registry import (
     COLLAPSE_MEASURES,
     VARIABILITY_PANEL,
     CollapseMeasure,
     SampleValues,
 )
+from collapsetheory.measure._collapse.tiles.samples import SampleBlock
+from collapsetheory.measure._collapse.tiles.whitening import whitening
 from collapsetheory.measure._input import Labels, Spatial
 from collapsetheory.measure._registry import MeasureKind, MeasureScale
+from collapsetheory.measure._undefined import UndefinedError
 
 
 def nc1_pinv(
@@ -41,28 +41,20 @@ def nc1_pinv(
     return labelled(X, labels, spatial, channel_axis).value(NC1_PINV, settings=settings)
 
 
-def _axis_weights(layer: MeasuredLayer) -> Annotated[FloatArray, "axis"]:
-    """The eigenvalues of Σ_B⁺ / K, along the axes of the means' span."""
-    spreads = layer.classes.span.spreads
-    weights = spreads**-2.0
-    weights[max(int(rank_of(spreads, layer.settings.tolerance)), 1) :] = 0.0
-    return weights
-
-
 def _from_samples(block: SampleBlock) -> SampleValues:
-    """Only the span of the means matters, so nothing is width × width."""
-    residuals = block.layer.classes.span.centres[block.own_class]
-    residuals -= block.coordinates
-    residuals **= 2
-    return residuals @ _axis_weights(block.layer)
+    return block.whitened_squares
 
 
 def _from_layer(layer: MeasuredLayer) -> float | None:
-    axes = layer.classes.span.axes
-    if layer.classes.within is None:
+    classes = layer.classes
+    if classes.has_mixed_scatter:
+        raise UndefinedError(
+            "undefined: nc1_pinv needs a second pass if min_count leaves out classes"
+        )
+    if classes.within is None:
         return None
-    variances = np.sum(axes * (layer.classes.within @ axes), axis=0)
-    return float(np.maximum(variances, 0.0) @ _axis_weights(layer))
+    T = whitening(classes, layer.settings.tolerance)
+    return float(np.maximum(np.sum(T * (classes.within @ T), axis=0), 0.0).sum())
 
 
 NC1_PINV = COLLAPSE_MEASURES.register(

@@ -4,9 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from collapsetheory.measure._collapse.arrays import labelled
-from collapsetheory.measure._collapse.classifier import read_classifier
-from collapsetheory.measure._collapse.directions import direction_distance
-from collapsetheory.measure._collapse.layer import LayerReaders, MeasuredLayer, Need
+from collapsetheory.measure._collapse.layer import MeasuredLayer, Need
 from collapsetheory.measure._collapse.registry import COLLAPSE_MEASURES, CollapseMeasure
 from collapsetheory.measure._input import Labels, Spatial
 from collapsetheory.measure._registry import MeasureKind, MeasureScale
@@ -31,16 +29,22 @@ def nc3(
         >>> nc3([[1, 0], [0, 1]], [0, 1], [[2, 0], [0, 2]])
         0.0
     """
-    features = labelled(X, labels, spatial, channel_axis)
-    classifier = read_classifier(weight, None, features.classes)
-    return features.value(NC3, readers=LayerReaders(classifier=classifier.class_rows))
+    return labelled(X, labels, spatial, channel_axis).value_with_classifier(NC3, weight)
 
 
 def _from_layer(layer: MeasuredLayer) -> float:
-    W = layer.classifier
-    if np.all(W[0] == W):
-        raise UndefinedError(f"undefined: the classifier of {layer.classes.name} has equal rows")
-    return direction_distance(W - W.mean(axis=0), layer.classes.centred_means())
+    W, classes = layer.classifier, layer.classes
+    if np.array_equal(W.min(axis=0), W.max(axis=0)):
+        raise UndefinedError(f"undefined: the classifier of {classes.name} has equal rows")
+    mean_row = W.mean(axis=0, dtype=float)
+    blocks = classes.blocks()
+    weight_norm = np.linalg.norm([np.linalg.norm(W[block] - mean_row) for block in blocks])
+    means_norm = np.linalg.norm(classes.centred_norms())
+    distances = [
+        np.linalg.norm((W[block] - mean_row) / weight_norm - classes.centred(block) / means_norm)
+        for block in blocks
+    ]
+    return float(np.linalg.norm(distances))
 
 
 NC3 = COLLAPSE_MEASURES.register(

@@ -1,16 +1,15 @@
 """NC4: whether the network decides as the nearest class mean does."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from collapsetheory.measure._collapse.arrays import labelled
-from collapsetheory.measure._collapse.classifier import read_classifier
-from collapsetheory.measure._collapse.layer import Need, SampleBlock
+from collapsetheory.measure._collapse.layer import Need
 from collapsetheory.measure._collapse.registry import (
     COLLAPSE_MEASURES,
     CollapseMeasure,
     SampleValues,
 )
+from collapsetheory.measure._collapse.tiles.samples import SampleBlock
 from collapsetheory.measure._input import Labels, Spatial
 from collapsetheory.measure._registry import MeasureKind, MeasureScale
 
@@ -33,13 +32,11 @@ def nc4(
         >>> nc4([-3, -1, 1, 3], [0, 0, 1, 1], [[-1], [1]], [4, 0])
         0.25
     """
-    features = labelled(X, labels, spatial, channel_axis)
-    classifier = read_classifier(weight, bias, features.classes)
-    return features.value(NC4, predictions=classifier.predict(features.rows))
+    return labelled(X, labels, spatial, channel_axis).value_with_classifier(NC4, weight, bias)
 
 
 def _from_samples(block: SampleBlock) -> SampleValues:
-    return np.not_equal(block.predicted_class, block.nearest_class)
+    return ~block.predicted_is_nearest
 
 
 NC4 = COLLAPSE_MEASURES.register(

@@ -1,15 +1,14 @@
 """The accuracy of classifying by the nearest class mean, which needs no weights at all."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from collapsetheory.measure._collapse.arrays import labelled
-from collapsetheory.measure._collapse.layer import SampleBlock
 from collapsetheory.measure._collapse.registry import (
     COLLAPSE_MEASURES,
     CollapseMeasure,
     SampleValues,
 )
+from collapsetheory.measure._collapse.tiles.samples import SampleBlock
 from collapsetheory.measure._input import Labels, Spatial
 from collapsetheory.measure._registry import MeasureKind, MeasureScale
 
@@ -27,7 +26,7 @@ def ncc_accuracy(
 
 
 def _from_samples(block: SampleBlock) -> SampleValues:
-    return np.equal(block.nearest_class, block.own_class)
+    return block.own_is_nearest
 
 
 NCC_ACCURACY = COLLAPSE_MEASURES.register(
