@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+import numpy as np
+
 from collapsetheory._core.checks import whole
 from collapsetheory._core.errors import InputError
 from collapsetheory.cli import _measured
@@ -10,11 +12,12 @@ from collapsetheory.cli.features.files import (
     file_and_array,
     named_layers,
     read_features,
+    read_outside,
     read_weights,
 )
 from collapsetheory.cli.features.reading import FILES_HELP, add_reading, reading_from
 from collapsetheory.cli.features.samples import SavedArray
-from collapsetheory.measure import classes_of, collapse
+from collapsetheory.measure import CollapseAccumulator, collapse
 from collapsetheory.theory import DUFM
 
 _RESULT_NAME = "collapse"
@@ -37,6 +40,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--classifier-bias", type=Path, metavar="FILE[:ARRAY]", help="the classifier's bias"
+    )
+    parser.add_argument(
+        "--ignore-label",
+        action="append",
+        default=[],
+        metavar="LABEL",
+        help="leave out the samples with this label, as those with -100 are; repeat it for more",
+    )
+    parser.add_argument(
+        "--min-count", type=int, default=1, metavar="N", help="leave out classes of fewer samples"
+    )
+    parser.add_argument(
+        "--outside",
+        nargs="+",
+        type=Path,
+        default=[],
+        metavar="FILE",
+        help="the same layers on data from outside the classes, a file for each FILE",
     )
     parser.add_argument(
         "--L", type=int, help="name the closest known solution with L weight matrices"
@@ -62,10 +83,11 @@ def run(args: argparse.Namespace) -> None:
     layers = named_layers(files, reading)
     if labels is None:
         raise InputError("labels are required, got none; give --labels a file, array or column")
+    outside = read_outside(args.outside, files, reading) if args.outside else None
     weight = None if args.classifier is None else read_weights(args.classifier, reading)
     bias = None if args.classifier_bias is None else read_weights(args.classifier_bias, reading)
     classifier = [file_and_array(one)[0] for one in (args.classifier, args.classifier_bias) if one]
-    inputs = [*args.files, label_file, *classifier]
+    inputs = [*args.files, *args.outside, label_file, *classifier]
     _measured.check_out(args.out, _RESULT_NAME, [path for path in inputs if path is not None])
 
     result = collapse(
@@ -73,7 +95,10 @@ def run(args: argparse.Namespace) -> None:
         labels,
         weight=weight,
         bias=bias,
-        problem=None if args.L is None else _lightly_decayed(args.L, labels),
+        ignore=args.ignore_label,
+        min_count=args.min_count,
+        outside=outside,
+        problem=None if args.L is None else _lightly_decayed(args.L, _class_count(labels, args)),
         p=args.p,
         tolerance=args.rank_tolerance,
         spatial=args.spatial,
@@ -84,7 +109,14 @@ def run(args: argparse.Namespace) -> None:
         _measured.save(result, args.out, _RESULT_NAME, args.figure_width)
 
 
-def _lightly_decayed(L: int, labels: SavedArray) -> DUFM:
+def _class_count(labels: SavedArray, args: argparse.Namespace) -> int:
+    """Return how many classes the measures keep, which does not depend on the features."""
+    counter = CollapseAccumulator(ignore=args.ignore_label, scatter=False)
+    counter.add(np.zeros(labels.size), labels.ravel())
+    (classes,) = counter.statistics(args.min_count).values()
+    return classes.K
+
+
+def _lightly_decayed(L: int, K: int) -> DUFM:
     """Return the problem whose known solutions the layers are held against."""
-    K = whole("the number of classes", len(classes_of(labels)), least=2)
     return DUFM(L=L, K=K, weight_decay=_SHARE_OF_THRESHOLD / (K * whole("L", L)))

@@ -42,6 +42,18 @@ def read_features(paths: Sequence[Path], reading: Reading, label_file: Path | No
     return Saved(files, labels)
 
 
+def read_outside(
+    paths: Sequence[Path], inside: Sequence[FeatureFile], reading: Reading
+) -> dict[str, SavedArray]:
+    """Read the layers of `inside` on other data, from a file for each of those, by their names."""
+    if len(paths) != len(inside):
+        raise InputError(
+            f"--outside must name a file for each of the {len(inside)} of features, "
+            f"got {len(paths)}"
+        )
+    return _chosen_layers([_read_file(path, reading) for path in paths], _titles(inside), reading)
+
+
 def file_and_array(argument: Path) -> tuple[Path, str | None]:
     """Split ``FILE:ARRAY``, unless a file has that whole name."""
     file, _, name = str(argument).rpartition(":")
@@ -69,10 +81,23 @@ def named_layers(files: Sequence[FeatureFile], reading: Reading) -> dict[str, Sa
 
     A lone array is named after its file. With several files, an array is ``file:array``.
     """
+    return _chosen_layers(files, _titles(files), reading)
+
+
+def _titles(files: Sequence[FeatureFile]) -> list[str]:
+    """A file goes by its stem, unless another has the same."""
     stems = [file.path.stem for file in files]
+    return [
+        _printable(stem if stems.count(stem) == 1 else str(file.path))
+        for stem, file in zip(stems, files, strict=True)
+    ]
+
+
+def _chosen_layers(
+    files: Sequence[FeatureFile], titles: Sequence[str], reading: Reading
+) -> dict[str, SavedArray]:
     available = {}
-    for file in files:
-        title = _printable(file.path.stem if stems.count(file.path.stem) == 1 else str(file.path))
+    for title, file in zip(titles, files, strict=True):
         for name in (*file.layers, *file.unreadable):
             if name == UNNAMED:
                 available[title] = (file, name)
