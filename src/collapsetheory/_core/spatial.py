@@ -1,6 +1,6 @@
 """Reducing maps and sequences, which have more than two axes, to samples × features."""
 
-from typing import Literal, Protocol, Self, TypeAlias, TypeVar, get_args
+from typing import Literal, Protocol, Self, TypeAlias, TypeVar, get_args, runtime_checkable
 
 from collapsetheory._core.errors import InputError
 
@@ -12,7 +12,8 @@ _MOST_ASPECT = 2  # of the two sides of a map that is taken for one without bein
 _THIN = 4  # an axis this much shorter than both sides, as that of colours is, is not a side
 
 
-class _Reducible(Protocol):
+@runtime_checkable
+class Reducible(Protocol):
     """What arrays and tensors both offer."""
 
     @property
@@ -23,7 +24,7 @@ class _Reducible(Protocol):
     def __getitem__(self, index: tuple[slice, int], /) -> Self: ...
 
 
-Block = TypeVar("Block", bound=_Reducible)
+Block = TypeVar("Block", bound=Reducible)
 
 
 def as_rows(name: str, block: Block, spatial: Spatial | None, channel_axis: int | None) -> Block:
@@ -33,8 +34,8 @@ def as_rows(name: str, block: Block, spatial: Spatial | None, channel_axis: int 
     if spatial is None:
         raise InputError(
             f"{name} must be samples × features, got shape {tuple(block.shape)}. Set spatial to "
-            "'flatten', 'pool' (mean over positions), 'first' (the first token) or, in a measure "
-            "without labels, 'positions' (each one a sample)"
+            "'flatten', 'pool' (mean over positions), 'first' (the first token) or 'positions' "
+            "(each one a sample)"
         )
     positions = _by_position(name, block, channel_axis)
     if spatial == "first":
@@ -48,14 +49,14 @@ def _by_position(name: str, block: Block, channel_axis: int | None) -> Block:
     """Lay maps or sequences out as samples × positions × features."""
     shape = tuple(block.shape)
     if channel_axis is None:
-        channel_axis = _evident_channel_axis(name, shape)
+        channel_axis = evident_channel_axis(name, shape)
     if channel_axis == 1:
         return block.reshape((shape[0], shape[1], -1)).swapaxes(1, 2)
     return block.reshape((shape[0], -1, shape[-1]))
 
 
-def _evident_channel_axis(name: str, shape: tuple[int, ...]) -> int:
-    """Features are last in a sequence, and first in a map whose last axes look like sides."""
+def evident_channel_axis(name: str, shape: tuple[int, ...]) -> int:
+    """Return -1 for a sequence, 1 for a map whose last axes look like sides, or else raise."""
     if len(shape) == 3:
         return -1
     short_side, long_side = sorted(shape[-2:])

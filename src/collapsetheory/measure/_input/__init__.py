@@ -21,11 +21,23 @@ from collapsetheory.measure._input.labels import (
 )
 from collapsetheory.measure._input.layout import ChannelAxes, Layout
 from collapsetheory.measure._input.patterns import check_all_used, module_of, pattern_for
+from collapsetheory.measure._input.positions import (
+    Grid,
+    LabelMap,
+    grid_of,
+    label_map,
+    labelled_positions,
+    misfit_error,
+    positions_of,
+    resized,
+)
 
 __all__ = [
     "IGNORED_LABEL",
     "ChannelAxes",
     "FeatureMatrix",
+    "Grid",
+    "LabelMap",
     "LabelVector",
     "Labels",
     "LayerFeatures",
@@ -34,13 +46,19 @@ __all__ = [
     "Spatial",
     "check_all_used",
     "classes_of",
+    "grid_of",
     "has_class",
+    "label_map",
     "label_vector",
+    "labelled_positions",
     "layer_name",
     "matrix",
+    "misfit_error",
     "module_of",
     "named_layers",
     "pattern_for",
+    "positions_of",
     "read_features",
+    "resized",
     "same_samples",
 ]
