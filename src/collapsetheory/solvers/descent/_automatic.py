@@ -190,6 +190,7 @@ class AutomaticBatch(Batch[Array]):
         self.networks.scale_decays(factors)
         self._optimiser.set_rates(machine, 0.0)
         machine.write(self._optimiser.momentum, 0.0)
+        self._balance.adapt(np.flatnonzero(chosen))
         safe = self._balance.safe_rates(factors)
         velocity[...] = kept
         self.runs.rates[members] = self.runs.caution[members] * safe[chosen]

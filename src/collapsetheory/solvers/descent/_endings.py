@@ -33,8 +33,12 @@ def has_diverged(now: Evaluation[Array]) -> Verdicts:
 
 
 def is_zero(p: DUFM, now: Evaluation[Array]) -> Verdicts:
-    """Whether H1 and the weight matrices have vanished."""
-    pays_nothing = now.penalties[:, : p.L + 1].sum(axis=1) < _VANISHED * now.loss
+    """Whether H1 and the weight matrices have vanished.
+
+    What LayerNorm feeds on fades only slowly, but it is sure to once the classifier has gone.
+    """
+    first = p.L if p.layer_norm else 0
+    pays_nothing = now.penalties[:, first : p.L + 1].sum(axis=1) < _VANISHED * now.loss
     # Under a tiny decay any network pays nothing. The product of the norms bounds the outputs.
     if p.architecture.is_rescalable:
         reach = now.squared_norms[:, : p.L + 1].prod(axis=1)
@@ -64,6 +68,12 @@ def has_zero_decay(p: DUFM, now: Evaluation[Array]) -> Verdicts:
 def has_free_factor(p: DUFM, now: Evaluation[Array]) -> Verdicts:
     """Whether something is free that another factor multiplies, so that it may grow for ever."""
     return np.asarray(~now.decays[:, : p.L + 1 + _hidden_biases(p)].all(axis=1))
+
+
+def may_creep(p: DUFM, now: Evaluation[Array]) -> Verdicts:
+    """Whether free hidden biases can stand in for a last one, ever more cheaply as they grow."""
+    is_possible = p.architecture.has_hidden_bias and not (p.bias or p.layer_norm)
+    return np.asarray(is_possible & (now.decays[:, -1] == 0))
 
 
 def loss_floors(p: DUFM, now: Evaluation[Array]) -> Annotated[FloatArray, "run"]:
@@ -135,7 +145,7 @@ def ending(
         passed = np.zeros(len(now.fit), bool)
     # Without LayerNorm, and with every decay, equal penalties show that a run is past its start.
     balance_tells = ~has_zero_decay(p, now) & (not p.layer_norm)
-    settled = np.where(balance_tells, is_balanced(p, now), passed)
+    settled = passed | (balance_tells & is_balanced(p, now))
     endings = {
         Status.DIVERGED: has_diverged(now)[rows],
         Status.ZERO: is_zero(p, now)[rows],

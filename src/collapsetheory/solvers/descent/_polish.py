@@ -41,6 +41,8 @@ _MOMENTUM = 0.99
 _AVERAGING_TIMES = 8  # memories of the running means in the averaging stages: the rest is forgotten
 
 _STATIONARY = 1e-3  # the mean gradient at a minimum, over the decay's own pull
+_STATIONARY_IF_CREEPING = 3e-5  # a bias that grows for ever stays above this for 300,000 steps
+_PERFECT = 1e-6  # a fit this close to the least, as a share of the loss's floor, needs no test
 _CHATTER = 3e-4  # the share of its loss that the polish may take off a run at a fixed rate
 _RETRY = 1.5  # after a failed test, a run's steps grow by this factor before the next
 
@@ -83,8 +85,8 @@ class Polish(Generic[Array]):
             model, backend, problems, runs.columns[members]
         )
         self.machine: Machine[Array] = self._networks.machine
-        self._balance.attach(self._networks)
         self._load_weights()
+        self._balance.attach(self._networks)
         self.machine.write(self._optimiser.momentum, 0.0)
         self._first_rates = self._balance.safe_rates() * runs.caution[members]
         self.machine.write(self._optimiser.momentum, _MOMENTUM)
@@ -148,8 +150,11 @@ class Polish(Generic[Array]):
         self._runs.residuals[self._members] = residuals
         later = evaluate(self._networks, ahead)
         steady = _endings.ranks_are_steady(polished.singular_values(), later.singular_values())
-        endless = _endings.has_no_minimum(model.shape.p, polished)
-        return steady & (residuals <= _STATIONARY) & ~endless
+        p = model.shape.p
+        limits = np.where(_endings.may_creep(p, polished), _STATIONARY_IF_CREEPING, _STATIONARY)
+        is_stationary = steady & (residuals <= limits)
+        is_perfect = _avoidable(p, polished) < _PERFECT * _endings.loss_floors(p, polished)
+        return (is_stationary | is_perfect) & ~_endings.has_no_minimum(p, polished)
 
     def _paces(self, polished: Evaluation[Array]) -> Annotated[FloatArray, "row"]:
         """The decay against whose pull a gradient is measured.
@@ -158,8 +163,7 @@ class Polish(Generic[Array]):
         decay at which its squared length would cost all the loss that it could still lose.
         """
         p = self._model.shape.p
-        avoidable = polished.loss - p.loss_function.least_fit(p.K, p.label_smoothing)
-        at_stake = avoidable.clip(min=0) + _endings.loss_floors(p, polished)
+        at_stake = _avoidable(p, polished) + _endings.loss_floors(p, polished)
         of_free_runs = at_stake / self._balance.norms(self._model.parameters) ** 2
         is_free = _endings.has_free_factor(p, polished)
         return np.where(is_free, of_free_runs, self._balance.common_decays)
@@ -176,6 +180,11 @@ class Polish(Generic[Array]):
                 stack[members] = values
         runs.status[members] = _endings.ending(self._model.shape.p, final, rows, passed)
         _endings.record(runs, members, self._networks, final, rows)
+
+
+def _avoidable(p: DUFM, now: Evaluation[Array]) -> Annotated[FloatArray, "row"]:
+    """The loss above that of perfect outputs which cost nothing."""
+    return (now.loss - p.loss_function.least_fit(p.K, p.label_smoothing)).clip(min=0)
 
 
 def _agrees(

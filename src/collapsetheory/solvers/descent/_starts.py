@@ -67,6 +67,8 @@ def _initial_weights(plan: Plan, run: int, start: Sequence[FloatArray] | None) -
         sizes = np.ones(p.L + 1)
         if p.architecture.residual:  # all blocks together then add about the features' own length
             sizes[1:-1] = 1 / p.L**2
+        if p.layer_norm:  # which gives the last features the squared length of their width
+            sizes[-1] = 1 / plan.widths[-1]
         weights = _gaussian(p, noise, _FEATURE_SQUARED_LENGTH, sizes)
     if p.nonnegative:
         weights[0] = np.abs(weights[0])

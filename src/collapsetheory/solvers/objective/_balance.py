@@ -14,10 +14,10 @@ from typing import Annotated, Generic
 import numpy as np
 
 from collapsetheory._core.arrays import FloatArray
-from collapsetheory.solvers.engine import Array, Bundle
+from collapsetheory.solvers.engine import ALL_RUNS, Array, Bundle, Selection
 from collapsetheory.solvers.objective._model import Model
 from collapsetheory.solvers.objective._networks import LoadedNetworks
-from collapsetheory.solvers.objective._scales import scales_of
+from collapsetheory.solvers.objective._scales import ratios_at, scales_of
 
 # The finite difference for a curvature, relative to one factor's norm. Over a much shorter one, the
 # jumps of the gradient at kinks would pass for curvature.
@@ -42,13 +42,23 @@ class Balance(Generic[Array]):
             model.program.multiply(part, part, scale)
 
     def attach(self, networks: LoadedNetworks[Array]) -> None:
-        """Give each run the ratios of its problem."""
+        """Give each run the ratios of its problem. The weights must be loaded."""
         self._networks: LoadedNetworks[Array] = networks
         scales = [scales_of(p, networks.model.shape.widths) for p in networks.problems]
-        self._ratios = np.array([each.ratios for each in scales])
+        self._expected = np.array([each.ratios for each in scales])
+        self._ratios = self._expected.copy()
         self.common_decays = np.array([each.common_decay for each in scales])
-        for scale, ratios in zip(self._scales, self._ratios.T, strict=True):
-            networks.machine.write(scale, ratios)
+        self._write_ratios()
+        self.adapt(ALL_RUNS)
+
+    def adapt(self, runs: Selection) -> None:
+        """Fit the ratios of some runs to their present weights. Only LayerNorm calls for that."""
+        model = self._networks.model
+        p, first_width = model.shape.p, model.shape.widths[0]
+        if p.layer_norm:
+            squared_norms = self._networks.squared_norms(model.parameters)
+            self._ratios[runs] = ratios_at(p, first_width, self._expected, squared_norms)[runs]
+            self._write_ratios()
 
     def norms(self, bundle: Bundle) -> Annotated[FloatArray, "run"]:
         """Return the length of a bundle like the parameters."""
@@ -63,6 +73,10 @@ class Balance(Generic[Array]):
         """
         slowest = _LARGEST_SHRINKAGE / (self.common_decays * decay_factors)
         return np.asarray(np.fmin(_STABLE_RATE / self._sharpness(), slowest))
+
+    def _write_ratios(self) -> None:
+        for scale, ratios in zip(self._scales, self._ratios.T, strict=True):
+            self._networks.machine.write(scale, ratios)
 
     def _sharpness(self) -> Annotated[FloatArray, "run"]:
         """The largest curvature, by power iteration on differences of gradients; NaN if flat."""

@@ -13,7 +13,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from collapsetheory._core.arrays import FloatArray
+from collapsetheory._core.arrays import BoolArray, FloatArray
 from collapsetheory.theory import DUFM
 
 # Where no factor has a decay, the factors are sized as if they had this one.
@@ -21,6 +21,12 @@ _NOMINAL_DECAY = 1e-4
 # A free factor under a LayerNorm gains by growing for ever, but only a share ε / variance. So it
 # gets a variance of this many ε, and at least 1.
 _FREE_VARIANCE = 1e6
+# A factor under a LayerNorm keeps its full rate down to this share of its expected size.
+_FULL_RATE_FROM = 0.3
+_LEAST_SLOWING = 1e-12  # so that a factor of zero still has a length
+# Along shortcuts the hidden biases add up. At their full rate, they soon give all features an
+# offset that makes the problem sharp.
+_SHORTCUT_BIAS_SLOWING = 5
 _PROBLEMS_REMEMBERED = 1024
 
 
@@ -52,8 +58,7 @@ def scales_of(p: DUFM, widths: tuple[int, ...]) -> Scales:
     ratios = common / decays
     if network.norm_eps is not None:
         variance = max(_FREE_VARIANCE * network.norm_eps, 1)
-        under_a_norm = np.arange(p.L + 1) < (1 if network.residual else p.L)
-        is_free = under_a_norm & (np.array(p.decays[: p.L + 1]) == 0)
+        is_free = _is_under_a_norm(p) & (np.array(p.decays[: p.L + 1]) == 0)
         ratios[is_free] = variance * np.append(n * widths[0], np.ones(p.L))[is_free]
 
     sizes, hidden = ratios.copy(), slice(1, p.L)
@@ -63,6 +68,33 @@ def scales_of(p: DUFM, widths: tuple[int, ...]) -> Scales:
             branches = np.minimum(branches, 1 / p.L)
         sizes[hidden] = branches**2
     return Scales(common, np.append(ratios, _bias_ratios(p, ratios, widths)), sizes)
+
+
+def ratios_at(
+    p: DUFM,
+    first_width: int,
+    ratios: Annotated[FloatArray, "run", "parameter"],
+    squared_norms: Annotated[FloatArray, "run", "parameter"],
+) -> Annotated[FloatArray, "run", "parameter"]:
+    """Return the ratios of networks with LayerNorm that have come to these squared norms.
+
+    The decay shrinks a factor whose scale a LayerNorm undoes, until ε matters. Its curvature grows
+    as the inverse of its size, so its rate has to fall with that size, or it would stall the rest.
+    """
+    factors = slice(p.L + 1)
+    shares = squared_norms[:, factors] / (p.K * _FULL_RATE_FROM * ratios[:, factors])
+    slowing = np.ones(ratios.shape)
+    slowing[:, factors] = np.where(_is_under_a_norm(p), np.fmin(shares, 1), 1)
+    if p.architecture.has_hidden_bias:  # each is as sharp as the product that it is added to
+        slowing[:, p.L + 1 : 2 * p.L] = slowing[:, 1 : p.L]
+        variances = squared_norms[:, 0] / (p.N * first_width)
+        slowing[:, p.L + 1] *= variances / (variances + p.layer_norm_eps)
+    return np.asarray(ratios * np.fmax(slowing, _LEAST_SLOWING))
+
+
+def _is_under_a_norm(p: DUFM) -> Annotated[BoolArray, "factor"]:
+    """Which of H1 to WL have a scale that LayerNorm undoes. Beside a shortcut it does not."""
+    return np.arange(p.L + 1) < (1 if p.residual else p.L)
 
 
 def _with_stand_ins(p: DUFM) -> Annotated[FloatArray, "factor"]:
@@ -114,5 +146,6 @@ def _bias_ratios(p: DUFM, ratios: FloatArray, widths: tuple[int, ...]) -> list[f
         else:
             growth = _block_gains(hidden) ** 2 if network.residual else hidden
             squared_inputs = np.cumprod([ratios[0] * p.K / p.N, *growth[:-1]])
-        of_the_fit = list(p.K / (hidden * squared_inputs))
+        sharing = p.K * _SHORTCUT_BIAS_SLOWING if network.residual else p.K
+        of_the_fit = list(sharing / (hidden * squared_inputs))
     return [1 / (curvature + p.bias_decay) for curvature in of_the_fit + ([1] if p.bias else [])]
