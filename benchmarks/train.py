@@ -8,6 +8,7 @@ import argparse
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -146,6 +147,23 @@ def steps():
     report(["", "runs", "steps", "µs a run-step", "autograd / ours", "JAX / ours"], rows)
 
 
+def variants():
+    """What each kind of layer adds to a step, at Figure 2's size."""
+    kinds = {
+        "plain": {},
+        "residual": {"residual": True},
+        "LayerNorm": {"layer_norm": True},
+        "hidden biases": {"hidden_bias": True},
+        "leaky ReLU": {"activation": "leaky-relu"},
+    }
+    kinds["all four"] = {name: value for kind in kinds.values() for name, value in kind.items()}
+    runs, count, rows = 2, 2000, []
+    for name, fields in kinds.items():
+        taken = seconds(plain_steps(replace(FIGURE_2, **fields), 30, runs, count), 2)
+        rows.append((name, 1e6 * taken / runs / count))
+    report(["", "µs a run-step", "over plain"], [(*row, row[1] / rows[0][1]) for row in rows])
+
+
 def busy():
     """Beside a process that keeps one core busy."""
     jobs = {
@@ -172,7 +190,7 @@ def memory():
 
 
 if __name__ == "__main__":
-    PARTS = {part.__name__: part for part in (memory, agreement, figure2, steps, busy)}
+    PARTS = {part.__name__: part for part in (memory, agreement, figure2, steps, variants, busy)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=PARTS)
     chosen = parser.parse_args().part

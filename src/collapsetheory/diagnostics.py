@@ -110,6 +110,13 @@ def _optimisers(device: torch.device) -> FloatArray:
     return np.concatenate([_all_weights(runs) for runs in batches])
 
 
+def _other_layers(device: torch.device) -> FloatArray:
+    p = DUFM(
+        3, 4, 2, 0.01, activation="leaky-relu", residual=True, layer_norm=True, hidden_bias=True
+    )
+    return _all_weights(solvers.train(p, 9, 2, 50, 0.02, dtype="float64", records=2, device=device))
+
+
 def _shortcut(device: torch.device) -> FloatArray:
     p = DUFM(3, 3, 4, 0.02, activation="linear")
     return _all_weights(
@@ -172,6 +179,7 @@ def _image_loop(device: torch.device) -> FloatArray:
 
 _PATHS: dict[str, tuple[Callable[[torch.device], FloatArray], float]] = {
     "training, each optimiser": (_optimisers, _FLOAT64),
+    "training, with other layers": (_other_layers, _FLOAT64),
     "training, with the shortcut": (_shortcut, _FLOAT64),
     "training, in float32": (_single_precision, _FLOAT32),
     "training, at an automatic rate": (_automatic, _MINIMUM),

@@ -18,6 +18,18 @@ def test_train(run, refusal):
     assert "other steps" in refusal(line)
 
 
+def test_train_takes_every_variant_and_solve_refuses_what_it_cannot_state(run, refusal):
+    pytest.importorskip("torch")
+    problem = (
+        "--L 2 --K 3 --residual --layer-norm --layer-norm-eps 1e-3 --hidden-bias --feature-decay 0 "
+        "--activation leaky-relu --negative-slope 0.2 --label-smoothing 0.1"
+    )
+    assert "No closed form" in run(f"train {problem} --runs 1 --steps 200 --out .").out
+    p = ct.Runs.load("runs.npz").problem(0)
+    assert p.architecture == (2, 0.2, True, 1e-3, range(1, 2)) and p.label_smoothing == 0.1
+    assert "layer_norm=True" in refusal(f"solve {problem}")
+
+
 def test_train_replaces_runs_only_when_asked_and_only_with_results(run, refusal):
     pytest.importorskip("torch")
     line = "train --L 2 --K 2 --runs 1 --steps 200 --out ."

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from collapsetheory import InputError
+from collapsetheory import DUFM, InputError
 from collapsetheory._core.archive import FileFormat
 from collapsetheory.sweep import grid, sweep
 from tests.sweep import jobs
@@ -82,6 +82,12 @@ def test_jobs_of_version_2_are_found(tmp_path):
     folder = shutil.copytree(Path(__file__).parents[1] / "saved/sweep-v2", tmp_path / "kept")
     data = [[2, 4.5], (2, 4.5), np.array([2, 4.5]), {2: "a", 4.5: None}]
     assert sweep(statistics.fmean, grid(data=data), folder, executor=NoWork()) == [3.25] * 4
+
+
+def test_the_jobs_of_a_problem_that_was_stated_with_fewer_fields_are_found(tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "saved/sweep-problem", tmp_path / "kept")
+    p = DUFM(2, 3, [1, 2, 3], 0.01, loss="cross-entropy", bias=True, width=5)
+    assert sweep(p.allows_width, grid(needed=[5, 6]), folder, executor=NoWork()) == [True, False]
 
 
 def test_a_file_of_version_1_serves_only_the_arguments_that_it_shows(run, tmp_path):

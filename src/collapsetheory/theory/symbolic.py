@@ -135,6 +135,10 @@ def srg_rate() -> Rate:
     return SRG.general_rate()
 
 
+# The variants of which some solution is known.
+_WITH_FORMULAS = ("loss", "activation", "bias", "n", "nonnegative", "width", "residual")
+
+
 def values(p: DUFM) -> dict[sp.Symbol, sp.Expr]:
     """Return the exact value in a problem of each symbol, for `subs`.
 
@@ -146,6 +150,7 @@ def values(p: DUFM) -> dict[sp.Symbol, sp.Expr]:
         (5, 1/250)
     """
     check_problem(p)
+    p.require("a formula", *_WITH_FORMULAS)
     decays = [sp.S(as_typed(decay)) for decay in p.weight_decays]
     found = {
         L: sp.S(p.L),

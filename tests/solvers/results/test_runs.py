@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,25 @@ def test_a_file_of_version_1_opens_whole(name, tmp_path):
         np.testing.assert_equal(getattr(runs, field), value)
     for run in np.flatnonzero(runs.status != "unfinished").tolist():
         assert runs.problem(run).objective(runs.weights(run)) == close(runs.losses[run])
+
+
+def test_a_file_of_version_2_opens_as_a_plain_problem_and_serves_as_a_checkpoint(tmp_path):
+    assert FileFormat("training runs", 2).load(SAVED / "runs-v2.npz")["first_version"] == 2
+    p, runs = ct.DUFM(2, 3, 2, 0.01, bias=True), ct.Runs.load(SAVED / "runs-v2.npz")
+    assert runs.plan.problems == (p, p) and p.objective(runs.weights(1)) == close(runs.losses[1])
+    path = shutil.copy(SAVED / "runs-v2.npz", tmp_path)
+    assert (ct.train(p, 4, 2, records=3, checkpoint=path).losses == runs.losses).all()
+    with pytest.raises(ct.InputError, match="format version 3"):  # as an earlier release says
+        FileFormat("training runs", 2).load(path)
+
+
+def test_a_file_of_version_3_opens_with_its_variants():
+    runs = ct.Runs.load(SAVED / "runs-v3.npz")
+    p = runs.problem(0)
+    assert p.architecture == (2, 0.2, True, 1e-3, range(1, 3))
+    assert (p.label_smoothing, p.feature_decay) == (0.1, 0)
+    assert p.objective(runs.weights(0)) == close(runs.losses[0])
+    assert "converged" in str(runs.summary()) and not runs.compare(0).gaps
 
 
 def test_a_file_with_parts_missing_is_refused(tmp_path):

@@ -21,7 +21,7 @@ from collapsetheory.theory.blocks import (
 )
 from collapsetheory.theory.losses import LOSSES
 from collapsetheory.theory.model._architecture import Architecture
-from collapsetheory.theory.model._arguments import MAX_K, MAX_L, MAX_N, check_decay
+from collapsetheory.theory.model._arguments import ACTIVATIONS, MAX_K, MAX_L, MAX_N, check_decay
 from collapsetheory.theory.model._construction import Construction
 from collapsetheory.theory.model._deletion import (
     MAX_DENSE_CLASSES,
@@ -30,7 +30,7 @@ from collapsetheory.theory.model._deletion import (
     shrunk,
 )
 from collapsetheory.theory.model._direct_sums import better_form, construct, direct_sum
-from collapsetheory.theory.model._problem import ACTIVATIONS, DUFM, check_problem
+from collapsetheory.theory.model._problem import DUFM, check_problem
 from collapsetheory.theory.model._separable import Separable
 from collapsetheory.theory.model._solution import Solution
 from collapsetheory.theory.model._spectrum import Spectrum

@@ -39,6 +39,7 @@ class Construction(Solution):
     """
 
     def __init__(self, problem: DUFM, blocks: Sequence[Block]) -> None:
+        problem.require("a construction", "loss", "width", "activation", "nonnegative")
         self.problem = problem
         self.blocks = tuple(blocks)
         self.rivals: Sequence[Block] = ()

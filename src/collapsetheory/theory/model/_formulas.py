@@ -25,6 +25,7 @@ def of_blocks(p: DUFM, blocks: Sequence[Block], rivals: Sequence[Block]) -> Form
         >>> of_blocks(DUFM(L=3, K=5), [DNC(2).block(3), DNC(3).block(3)], rivals=[]).variables
         (u_1, u_2)
     """
+    p.require("a construction", "loss", "width", "activation", "nonnegative")
     loss = p.loss_function
 
     def of_one_form(form: Sequence[Block]) -> Formulas:
@@ -45,6 +46,7 @@ def of_form(p: DUFM, form: Callable[[Arithmetic, Number], Form]) -> Formulas:
         >>> of_form(p, optimum(p).form).threshold
         1/K
     """
+    p.require("a separable solution", "loss", "activation", "bias", "n", "nonnegative", "width")
     classes = K if p.is_balanced and p.allows_width(p.K) else sp.S(p.K)
     with _SYMPY_LOCK:
         return of_separable(sp.S.One if p.L == 1 else L, form(EXACT, classes))

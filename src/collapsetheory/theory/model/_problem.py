@@ -5,33 +5,22 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from functools import cached_property
-from typing import Annotated, Literal, NamedTuple, TypeAlias
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from collapsetheory._core.arrays import FloatArray, IntArray
-from collapsetheory._core.checks import choice, flag, number, shown, whole
+from collapsetheory._core.checks import shown
 from collapsetheory._core.errors import InputError
 from collapsetheory.theory.arithmetic import FLOAT, Arithmetic, Number, as_typed
 from collapsetheory.theory.blocks import Cell
 from collapsetheory.theory.losses import LOSSES, Loss, LossName, loss_named
 from collapsetheory.theory.model._architecture import Architecture
-from collapsetheory.theory.model._arguments import (
-    MAX_K,
-    MAX_L,
-    MOST_DECAY,
-    check_class_size,
-    check_decay_or_zero,
-    one_or_each,
-)
+from collapsetheory.theory.model._arguments import Activation, checked_fields
 from collapsetheory.theory.model._weights import MAX_ENTRIES, Weights
 
-Activation: TypeAlias = Literal["relu", "linear", "leaky-relu"]
-ACTIVATIONS: tuple[Activation, ...] = ("relu", "linear", "leaky-relu")
-
 _ENTRIES_AT_ONCE = 2**21  # of one layer, while the fit is summed: 16 MiB
-_LEAST_EPS, _MOST_EPS = 1e-30, 1.0  # of LayerNorm; float32 must hold the least
 # A problem's text and its pickle name these only where they are set.
 _NAMED_IF_SET = (
     "residual",
@@ -107,33 +96,7 @@ class DUFM:
     label_smoothing: float = 0.0
 
     def __post_init__(self) -> None:
-        loss = loss_named(self.loss)
-        choice("activation", self.activation, ACTIVATIONS)
-        L = whole("L", self.L, most=MAX_L)
-        K = whole("K", self.K, loss.least_classes, MAX_K)
-        decay = one_or_each("weight_decay", self.weight_decay, L, "layer", check_decay_or_zero)
-        if self.feature_decay is None and isinstance(decay, tuple):
-            raise InputError("feature_decay is required when weight_decay lists one value a layer")
-        feature_decay = decay if self.feature_decay is None else self.feature_decay
-        n = one_or_each("n", self.n, K, "class", check_class_size)
-        cleaned = {
-            "L": L,
-            "K": K,
-            "n": n[0] if isinstance(n, tuple) and len(set(n)) == 1 else n,
-            "weight_decay": decay,
-            "feature_decay": check_decay_or_zero("feature_decay", feature_decay),
-            "bias": flag("bias", self.bias),
-            "bias_decay": number("bias_decay", self.bias_decay, 0, MOST_DECAY),
-            "nonnegative": flag("nonnegative", self.nonnegative),
-            "width": None if self.width is None else whole("width", self.width),
-            "residual": flag("residual", self.residual),
-            "layer_norm": flag("layer_norm", self.layer_norm),
-            "layer_norm_eps": number("layer_norm_eps", self.layer_norm_eps, _LEAST_EPS, _MOST_EPS),
-            "hidden_bias": flag("hidden_bias", self.hidden_bias),
-            "negative_slope": number("negative_slope", self.negative_slope, 0, 1),
-            "label_smoothing": number("label_smoothing", self.label_smoothing, 0, 1),
-        }
-        for name, value in cleaned.items():
+        for name, value in checked_fields(vars(self)).items():
             object.__setattr__(self, name, value)
         for name, needed, is_given in (
             ("bias_decay", "a bias; add bias=True", self.bias or self.hidden_bias),
