@@ -64,7 +64,8 @@ def evaluate(networks: LoadedNetworks[Array], bundle: Bundle) -> Evaluation[Arra
     """Look at the networks whose weights are in a bundle like the parameters."""
     machine, shape, copies = networks.machine, networks.model.shape, networks.copies
     p, network = shape.p, shape.p.architecture
-    H, *weights = (machine.widened(machine.view(part)) for part in bundle.parts)
+    H = machine.widened(machine.view(bundle.parts[0]))
+    weights = [machine.widened(machine.view(part)) for part in bundle.parts[1:]]
     biases = dict(zip(network.biased, weights[p.L :], strict=True))
     classes = machine.widened(machine.view(networks.model.classes))
     members = classes * copies[:, :, None]
@@ -78,7 +79,7 @@ def evaluate(networks: LoadedNetworks[Array], bundle: Bundle) -> Evaluation[Arra
         between = ((M - M.mean(1)[:, None]) ** 2).sum((1, 2)) / p.K
         means.append(M)
         dnc1.append(machine.download(within / between))
-        product = H @ V + biases[l] if l in biases else H @ V
+        product: Array = H @ V + biases[l] if l in biases else H @ V
         H = network.layer_output(H, product) if l < p.L else product
     means.append(averaging @ H)
 
