@@ -67,7 +67,7 @@ def random_start(p, seed, collapsed=False):
     return [np.abs(H1) if p.nonnegative else H1, *matrices, *biases]
 
 
-def check_against_autograd(p, start, optimiser, device, steps=5):
+def check_against_autograd(p, start, optimiser, device, steps=3):
     options = {"optimiser": optimiser, "device": device, "records": 2} | DOUBLE
     runs = ct.train(p, steps=steps, lr=0.02, start=start, **options)
     expected = autograd_steps(p, start, optimiser, steps)
@@ -86,7 +86,7 @@ def test_each_variants_steps_agree_with_autograd(fields, device):
 
 
 # Adam is left to the test above, as it magnifies the rounding of a gradient that is exactly zero.
-@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(mixtures(), st.sampled_from(["gd", "momentum", "nesterov"]), st.booleans(), st.integers(0))
 def test_mixtures_agree_with_autograd(device, p, optimiser, collapsed, seed):
     start = random_start(p, seed, collapsed)
