@@ -7,18 +7,16 @@ adds to that process's peak (Linux).
 """
 
 import argparse
-import multiprocessing
 import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from _timing import process, report, seconds
+from _timing import in_new_process, megabytes, process, report, restart_peak, seconds
 
 from collapsetheory import measure
 
@@ -193,16 +191,10 @@ class Outcome(NamedTuple):
     megabytes: float
 
 
-def megabytes(field):
-    lines = Path("/proc/self/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
-
-
 def run(work, size, name):
     inputs = classes(size) if work == "nc1" else related_layers(size)
     call = partial(CONTENDERS[work][name].build(), *inputs)
-    Path("/proc/self/clear_refs").write_text("5")  # start the peak from here
-    before = megabytes("VmRSS")
+    before = restart_peak()
     start = time.perf_counter()
     value = np.atleast_2d(call())
     best = time.perf_counter() - start
@@ -213,11 +205,6 @@ def run(work, size, name):
     if work == "matrix":
         best *= size.count**2 / value.size
     return Outcome(value, best, memory)
-
-
-def in_new_process(call):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(call).result()
 
 
 def compare(work, size):

@@ -12,6 +12,7 @@ from collapsetheory.measure._input import LabelVector
 from collapsetheory.measure._spans import spans
 
 _WIDEST_SCATTER = 4096  # a width × width matrix then takes 128 MiB
+_ROWS_AT_ONCE = 4096  # so many make up for the traffic of updating the outer products
 _SPARE_SHARE = 16  # when the sums run out of rows, they get one to spare for so many in use
 _ONLY_THE_USUAL = IgnoredLabels()
 
@@ -100,22 +101,28 @@ class FirstPass:
         sums = self._sums_with_room(rows)
         K = len(self.index.labels)
         sums.anchors[K - len(firsts) : K] = rows[plan[2 * len(kept) :]]
-        width = rows.shape[1]
-        # An update of the outer products pays for its traffic only if it has many rows.
-        fewest_rows = 1 if self.outer_products is None else width
-        for span in spans(len(kept), max(self.place.block_rows(width), fewest_rows)):
-            self._add_block(sums, rows[samples[span]], their_slots[span])
+        for span in spans(len(kept), _ROWS_AT_ONCE):
+            self._add_samples(sums, rows, samples[span], their_slots[span])
 
-    def _add_block(self, sums: ClassSums, copied_rows: Placed, slots: PlacedIndices) -> None:
-        place = self.place
-        differences = place.wide(copied_rows)
-        differences -= sums.anchors[slots]
-        place.add_at(sums.totals, slots, differences)
-        place.add_at(sums.squares, slots, place.xp.linalg.vecdot(differences, differences))
-        if self.precision.coarse:
-            place.add_at(sums.feature_squares, slots, differences**2)
-            place.add_at(sums.ties, slots, differences == 0)
+    def _add_samples(
+        self, sums: ClassSums, rows: Placed, samples: PlacedIndices, slots: PlacedIndices
+    ) -> None:
+        place, width = self.place, rows.shape[1]
+        blocks = []
+        for span in spans(len(samples), place.cached_values // width):
+            differences = place.wide(rows[samples[span]])
+            differences -= sums.anchors[slots[span]]
+            place.add_at(sums.totals, slots[span], differences)
+            place.add_at(
+                sums.squares, slots[span], place.xp.linalg.vecdot(differences, differences)
+            )
+            if self.precision.coarse:
+                place.add_at(sums.feature_squares, slots[span], differences**2)
+                place.add_at(sums.ties, slots[span], differences == 0)
+            if self.outer_products is not None:
+                blocks.append(differences)
         if self.outer_products is not None:
+            differences = place.xp.concat(blocks)
             self.outer_products += differences.T @ differences
 
     def _sums_with_room(self, rows: Placed) -> ClassSums:

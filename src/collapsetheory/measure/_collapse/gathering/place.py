@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from collapsetheory._core.arrays import BoolArray, FloatArray, IntArray
 from collapsetheory._core.rounding import as_array
-from collapsetheory.measure._spans import tile_rows
+from collapsetheory.measure._spans import CACHED_VALUES, tile_rows
 
 # Arrays of a place. On a device they are tensors, of which only what arrays also offer is used.
 Placed: TypeAlias = FloatArray
@@ -20,7 +20,8 @@ PlacedFlags: TypeAlias = BoolArray
 
 Entry = TypeVar("Entry", bound=np.generic)
 
-_FEW_CLASSES = 32  # up to so many in a block, a matrix product is the quickest way to sum by class
+_TILES_IN_A_BLOCK = 2  # a block goes through several products, each of which has a fixed cost
+_FEW_RUNS = 16  # of equal slots; with fewer, a matrix product is the quickest way to sum them
 
 
 class Place:
@@ -28,9 +29,11 @@ class Place:
 
     Attributes:
         xp: The library whose functions take this place's arrays.
+        cached_values: How many values to work on at a time, entry by entry.
     """
 
     xp: ModuleType = np
+    cached_values = CACHED_VALUES
 
     def put(self, value: object) -> Placed:
         """Bring an array or a tensor here, without its gradient, and uncopied if it can be."""
@@ -62,8 +65,10 @@ class Place:
     def add_at(self, sums: Placed, slots: PlacedIndices, values: Placed | PlacedFlags) -> None:
         """Add each row of `values` to the row of `sums` that its slot names. Slots may repeat."""
         terms: NDArray[np.floating] = values.astype(sums.dtype, copy=False)
-        distinct = np.unique(slots)
-        if len(distinct) <= _FEW_CLASSES:
+        if sums.ndim == 1:
+            np.add.at(sums, slots, terms)
+        elif np.count_nonzero(slots[1:] != slots[:-1]) < _FEW_RUNS:
+            distinct = np.unique(slots)
             sums[distinct] += (distinct[:, None] == slots).astype(sums.dtype) @ terms
         else:  # numpy's `at` is quick on one axis only
             width = sums[0].size
@@ -71,8 +76,8 @@ class Place:
             np.add.at(sums.reshape(-1), entries.ravel(), terms.ravel())
 
     def block_rows(self, columns: int) -> int:
-        """How many rows with so many columns to work on at a time."""
-        return tile_rows(columns)
+        """How many rows of a product with so many columns to compute at a time."""
+        return _TILES_IN_A_BLOCK * tile_rows(columns)
 
 
 HOST = Place()

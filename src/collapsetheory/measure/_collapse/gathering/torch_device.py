@@ -23,6 +23,7 @@ class Device(Place):
     """A device that has float64. The layers on it share one of these, and so their indices."""
 
     xp = torch
+    cached_values = _BLOCK_VALUES
 
     def __init__(self, device: torch.device) -> None:
         self._device = device
