@@ -20,6 +20,8 @@ VOCABULARY = 50_257
 BATCH = 1024
 TILE = 1024  # rows of a classes × classes matrix that the plain loop holds at a time
 TOLERANCE = 1e-3  # of singular values, as in `collapse`
+REPEAT_SECONDS = 6  # a quick call is repeated for about this long, and its best time counts
+MOST_RUNS = 3
 RANK_SHIFT = 5  # in the Zipf-Mandelbrot law of the classes' frequencies
 # The means' spread in units of the noise. The nearest mean is then mostly wrong in the larger
 # classes, as in a language model, or always right.
@@ -156,7 +158,13 @@ def run(contender, case, passes, clock):
     before = restart_peak()
     start = clock()
     values = contender(batches, case.min_count, passes)
-    return Outcome(values, clock() - start, round(megabytes("VmHWM") - before))
+    times = [clock() - start]
+    memory = round(megabytes("VmHWM") - before)
+    while sum(times) < REPEAT_SECONDS and len(times) < MOST_RUNS:
+        start = clock()
+        contender(batches, case.min_count, passes)
+        times.append(clock() - start)
+    return Outcome(values, min(times), memory)
 
 
 def compare(name, passes, clock, alone):

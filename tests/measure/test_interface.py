@@ -29,7 +29,7 @@ HOLED = np.where(np.arange(120).reshape(20, 6) == 13, np.nan, X)
         (lambda: measure.nc1(X, [np.nan] * 20), "whole numbers or strings, got nan"),
         (lambda: measure.nc1(X, ["a", None] * 10), "none missing"),
         (lambda: measure.nc1(X, np.eye(4)[LABELS]), "argmax"),
-        (lambda: measure.nc1(X, LABELS, spatial="positions"), "with labels"),
+        (lambda: measure.nc1(X, LABELS, spatial="positions"), "a class for each token or pixel"),
         (lambda: measure.cka(X.astype(object), X), "real numbers.*object"),
         (lambda: measure.cka(X + 1j, X), "real numbers"),
         (lambda: measure.cka([[1], [1, 2]], X), "rectangular"),

@@ -177,3 +177,22 @@ def test_bad_options(options, message):
 def test_a_bad_second_pass(second_pass, message):
     with pytest.raises(InputError, match=message):
         filled([(X, LABELS)]).result(second_pass=second_pass)
+
+
+def test_maps_of_two_resolutions_equal_their_flattened_pixels():
+    rng = np.random.default_rng(0)
+    masks, fine = rng.integers(5, size=(7, 4, 4)), rng.normal(size=(7, 6, 4, 4))
+    coarse = fine[:, :3, 1::2, 1::2]
+    pairs = [({"coarse": coarse[s], "fine": fine[s]}, masks[s]) for s in (slice(3), slice(3, 7))]
+    found = filled(pairs, spatial="positions", ignore=0).result(weight=W, second_pass=pairs)
+    whole = {"coarse": coarse, "fine": fine}
+    at_once = measure.collapse(whole, masks, spatial="positions", ignore=0, weight=W)
+    for name, labels, weight in [("coarse", masks[:, ::2, ::2], None), ("fine", masks, W)]:
+        rows = np.moveaxis(whole[name], 1, -1)[labels != 0]
+        expected = measure.collapse(rows, labels[labels != 0], weight=weight)["features"].values
+        assert found[name].values == approx(expected, rel=1e-10)
+        assert at_once[name].values == approx(expected, rel=1e-10)
+    pixels = np.moveaxis(fine, 1, -1).reshape(-1, 6)
+    assert measure.nc1(fine, masks, spatial="positions") == approx(
+        measure.nc1(pixels, masks.ravel())
+    )

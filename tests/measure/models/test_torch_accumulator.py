@@ -33,11 +33,12 @@ def test_a_device_gives_what_the_host_does(device, dtype):
     assert found["features"].left_out == expected["features"].left_out
 
 
-@pytest.mark.parametrize("spatial", ["pool", "first"])
+@pytest.mark.parametrize("spatial", ["pool", "first", "positions"])
 def test_sequences_on_a_device(device, spatial):
     tokens = torch.stack([X, X**2, X.sin()], dim=1).float()
+    labels = LABELS[:, None].expand(-1, 3) if spatial == "positions" else LABELS
     found, expected = (
-        result_of([(each, LABELS)], each, spatial=spatial) for each in (tokens.to(device), tokens)
+        result_of([(each, labels)], each, spatial=spatial) for each in (tokens.to(device), tokens)
     )
     assert found["features"].values == approx(expected["features"].values, rel=1e-10)
 

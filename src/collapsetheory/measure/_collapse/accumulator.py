@@ -64,7 +64,7 @@ class CollapseAccumulator:
         scatter: bool = True,
     ) -> None:
         self._ignored = IgnoredLabels(ignore)
-        self._layout = Layout(spatial, channel_axis).with_whole_samples()
+        self._layout = Layout(spatial, channel_axis)
         self._scatter = flag("scatter", scatter)
         self.reset()
 

@@ -13,6 +13,7 @@ from collapsetheory.measure._collapse.gathering.batches import (
     BatchReader,
     LayerLabels,
     read_on_host,
+    with_row_labels,
 )
 from collapsetheory.measure._collapse.gathering.class_index import Ignore, IgnoredLabels
 from collapsetheory.measure._collapse.layer import (
@@ -35,7 +36,6 @@ from collapsetheory.measure._input import (
     Layout,
     Spatial,
     has_class,
-    label_vector,
 )
 from collapsetheory.theory import DUFM
 
@@ -84,9 +84,9 @@ def labelled(
     outside: ArrayLike | None = None,
 ) -> LabelledFeatures:
     """Read the arguments that the function of every collapse measure has, and any outside data."""
-    layout = Layout(spatial, channel_axis).with_whole_samples()
-    vector = label_vector(labels)
-    features = read_on_host("X", X, layout, has_class(vector))
+    layout = Layout(spatial, channel_axis)
+    value, vector = with_row_labels("X", X, labels, layout)
+    features = read_on_host("X", value, layout, has_class(vector))
     outside_classes = None
     if outside is not None:
         others = read_on_host("outside", outside, layout, None)
@@ -138,7 +138,8 @@ def collapse(
     Args:
         features: Layers by name, a list of layers, or one layer; each is samples × features.
         labels: As in `nc1`, or a dictionary with such labels for each layer.
-        weight: The classifier that reads the last layer, as in `nc3`. It adds NC3 and NC4.
+        weight: The classifier that reads the last layer, as in `nc3`. It adds NC3, and NC4 for the
+            layers that have the last one's samples.
         bias: The classifier's bias.
         ignore: A label that means "no class", or a list of those. -100 always does.
         min_count: Classes with fewer samples are left out, with their samples.
@@ -155,7 +156,7 @@ def collapse(
         >>> result["hidden"].nc1, result["hidden"].rank
         (0.25, 1)
     """
-    reader = BatchReader(Layout(spatial, channel_axis).with_whole_samples(), IgnoredLabels(ignore))
+    reader = BatchReader(Layout(spatial, channel_axis), IgnoredLabels(ignore))
     batch = reader.read(features, labels)  # once, for both passes
     layers = {name: layer.features for name, layer in batch.items()}
     vectors = {name: layer.labels for name, layer in batch.items()}

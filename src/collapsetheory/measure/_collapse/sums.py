@@ -93,9 +93,8 @@ class FirstPass:
         if len(kept) == 0:
             return
         rows = self.place.put(rows)
-        slots, firsts = self.index.enter(labels[kept])
-        by_class = np.argsort(slots, kind="stable")
-        plan = self.place.indices(np.concatenate([kept[by_class], slots[by_class], kept[firsts]]))
+        order, slots, firsts = self.index.enter(labels[kept])
+        plan = self.place.indices(np.concatenate([kept[order], slots, kept[firsts]]))
         samples, their_slots = plan[: len(kept)], plan[len(kept) : 2 * len(kept)]
 
         sums = self._sums_with_room(rows)

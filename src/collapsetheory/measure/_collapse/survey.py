@@ -24,6 +24,8 @@ from collapsetheory.measure._input import LabelVector, Spatial
 from collapsetheory.measure._spans import spans
 from collapsetheory.measure._undefined import UndefinedError
 
+_ROWS_FOR_A_CLASS = 4  # in a block, so that the products read the means seldom enough
+
 
 class LayerSurvey:
     """Takes those measures that apply to a layer. Batches given to `add` are the second pass."""
@@ -68,7 +70,9 @@ class LayerSurvey:
             indices.append(self._predicted_classes(np.asarray(predictions)[kept]))
 
         rows, plan = place.put(rows), place.indices(np.array(indices))
-        for span in spans(len(kept), place.block_rows(classes.width)):
+        # With few classes the products are cheap, and it matters more to stay in the cache.
+        most_rows = max(place.cached_values // classes.width, _ROWS_FOR_A_CLASS * classes.K)
+        for span in spans(len(kept), min(most_rows, place.block_rows(classes.width))):
             samples, own_class, *predicted = plan[:, span]
             block_classes = SampleClasses(own_class, predicted[0] if predicted else None)
             self._add_block(SampleBlock(self._shared, rows[samples], block_classes), own_class)

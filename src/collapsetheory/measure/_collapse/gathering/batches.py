@@ -26,6 +26,7 @@ from collapsetheory.measure._input import (
     Layers,
     Layout,
     label_vector,
+    labelled_positions,
     layer_name,
     named_layers,
     read_features,
@@ -59,17 +60,18 @@ class BatchReader:
         self._inspected: set[str] = set()
 
     def read(self, features: BatchLayers, labels: LayerLabels) -> dict[str, LabelledRows]:
-        """Each layer by name. Reading the rows and labels that this gives takes no further work."""
+        """Each layer by name, with a label for each of its rows."""
         values = _named(features)
         self._layout.check_patterns(values)
-        vectors = _labels_by_layer(labels, list(values))
-        layers = {}
-        for name, value in values.items():
-            kept = self._ignored.kept(vectors[name])
-            layer = self._features(layer_name(name), value, self._layout.of_layer(name), kept)
-            same_samples({layer.name: tuple(layer.rows.shape), "labels": kept.shape})
-            layers[name] = LabelledRows(layer, vectors[name])
-        return layers
+        by_name = _labels_by_layer(labels, list(values), self._layout)
+        return {name: self._labelled(name, value, by_name[name]) for name, value in values.items()}
+
+    def _labelled(self, name: str, value: object, labels: object) -> LabelledRows:
+        title, layout = layer_name(name), self._layout.of_layer(name)
+        value, vector = with_row_labels(title, value, labels, layout)
+        layer = self._features(title, value, layout, self._ignored.kept(vector))
+        same_samples({layer.name: tuple(layer.rows.shape), "labels": vector.shape})
+        return LabelledRows(layer, vector)
 
     def read_outside(self, features: BatchLayers) -> dict[str, LabelledRows]:
         """Each layer of some outside data, whose rows are all given the label 0."""
@@ -129,6 +131,15 @@ class BatchReader:
         return LayerFeatures(name, cast(Placed, rows), precision)
 
 
+def with_row_labels(
+    name: str, value: object, labels: object, layout: Layout
+) -> tuple[object, LabelVector]:
+    """A layer and a label for each row. Where positions are the samples, each becomes a row."""
+    if layout.spatial == "positions" and not isinstance(value, LayerFeatures):
+        return labelled_positions(name, value, labels, layout)
+    return value, label_vector(labels)
+
+
 def read_on_host(
     name: str, value: object, layout: Layout, kept: Annotated[BoolArray, "sample"] | None
 ) -> LayerFeatures:
@@ -165,10 +176,13 @@ def _is_on_a_device(value: object) -> "TypeGuard[Tensor]":
     return torch is not None and isinstance(value, torch.Tensor) and value.device.type != "cpu"
 
 
-def _labels_by_layer(labels: LayerLabels, layers: list[str]) -> dict[str, LabelVector]:
-    if not isinstance(labels, Mapping):
-        return dict.fromkeys(layers, label_vector(labels))
-    by_name = {str(name): value for name, value in labels.items()}
+def _labels_by_layer(labels: LayerLabels, layers: list[str], layout: Layout) -> dict[str, object]:
+    if not isinstance(labels, Mapping):  # these leave their device once, for all layers
+        by_position = layout.spatial == "positions"
+        return dict.fromkeys(
+            layers, as_array("labels", labels) if by_position else label_vector(labels)
+        )
+    by_name: dict[str, object] = {str(name): value for name, value in labels.items()}
     if set(by_name) != set(layers):
         raise InputError(f"labels by name must be for the layers {layers}, got {list(by_name)}")
-    return {name: label_vector(by_name[name]) for name in layers}
+    return by_name

@@ -68,6 +68,20 @@ def _listed(ignore: Ignore) -> list[int | str]:
     return labels
 
 
+class Arrivals(NamedTuple):
+    """Where the samples of a batch belong.
+
+    Attributes:
+        samples: Their indices, class by class.
+        slots: The slot of each of those.
+        firsts: The first sample of each new class. These classes have the last slots, in order.
+    """
+
+    samples: IntArray
+    slots: IntArray
+    firsts: IntArray
+
+
 class ClassIndex:
     """Gives each class a slot, which is its row in the sums, in the order of arrival.
 
@@ -91,22 +105,20 @@ class ClassIndex:
                 f"got {self.labels[0].item()!r} and then {labels[0].item()!r}"
             )
 
-    def enter(self, labels: LabelVector) -> tuple[Annotated[IntArray, "sample"], IntArray]:
-        """Count one or more samples. Return their slots, and the first sample of each new class.
-
-        The new classes take the next slots, in the order of those samples.
-        """
+    def enter(self, labels: LabelVector) -> Arrivals:
+        """Count one or more samples."""
         if labels.dtype.kind in "iu":
-            labels = labels.astype(int)
-        present, firsts, inverse, counts = np.unique(
-            labels, return_index=True, return_inverse=True, return_counts=True
-        )
+            labels = labels.astype(int, copy=False)
+        order = np.argsort(labels, kind="stable")
+        in_order = labels[order]
+        starts = np.flatnonzero(np.r_[True, in_order[1:] != in_order[:-1]])
+        present, counts = in_order[starts], np.diff(starts, append=len(labels))
         is_new = positions_in(self.labels, present) < 0
         if is_new.any():
             self._insert(present[is_new])
         positions = positions_in(self.labels, present)
         self.counts[positions] += counts
-        return self.slots[positions][inverse], firsts[is_new]
+        return Arrivals(order, np.repeat(self.slots[positions], counts), order[starts[is_new]])
 
     def _insert(self, new: LabelVector) -> None:
         known = len(self.labels)

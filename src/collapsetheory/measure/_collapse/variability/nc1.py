@@ -33,7 +33,9 @@ def nc1(
         labels: A whole number or a string for each sample. The classes are the labels present.
             Samples labelled -100 are left out.
         pseudo_inverse: Return `nc1_pinv` instead.
-        spatial: For more than two axes: "flatten", "pool" or "first".
+        spatial: For more than two axes: "flatten", "pool", "first" or "positions". With the
+            last, each token or pixel is a sample, and `labels` has a class for each. The labels may
+            be of another resolution.
         channel_axis: For more than two axes, where the features are: 1 or -1. By default they
             are last of three axes, and on axis 1 of more if the shape leaves no doubt.
 
