@@ -20,7 +20,8 @@ from collapsetheory._core.arrays import FloatArray  # noqa: E402
 from collapsetheory._core.devices import DeviceChoice, choose_device  # noqa: E402
 from collapsetheory.solvers.discovery import relax  # noqa: E402
 from collapsetheory.solvers.optimisers import OPTIMISERS  # noqa: E402
-from collapsetheory.theory import DUFM, srg  # noqa: E402
+from collapsetheory.theory import DUFM, Construction  # noqa: E402
+from collapsetheory.theory.families import SRG  # noqa: E402
 
 __all__ = ["DeviceCheck", "check_device", "versions"]
 
@@ -135,7 +136,8 @@ def _automatic(device: torch.device) -> FloatArray:
 
 def _search(device: torch.device) -> FloatArray:
     rng = np.random.default_rng(0)
-    start: list[FloatArray] = [x + 0.1 * rng.normal(size=x.shape) for x in srg(DUFM(4, 6)).joined()]
+    factors = Construction(DUFM(4, 6), [SRG(4).block(4)]).joined()
+    start: list[FloatArray] = [x + 0.1 * rng.normal(size=x.shape) for x in factors]
     (end,) = relax(rng, [start], steps=50, lr=0.01, device=device, spare=1, dtype="float64")
     return np.concatenate([factor.ravel() for factor in end])
 

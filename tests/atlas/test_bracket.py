@@ -86,7 +86,7 @@ def test_deep_linear_cross_entropy_takes_the_better_construction():
     assert ct.bracket(p).lower < ct.bracket(p).upper == ct.paired(p).loss
 
 
-@pytest.mark.parametrize("p", [ct.DUFM(2, 3, [1, 2, 3]), ct.DUFM(2, 3, bias=True)])
+@pytest.mark.parametrize("p", [ct.DUFM(2, 3, layer_norm=True), ct.DUFM(2, 3, bias=True)])
 def test_a_variant_without_two_sides_is_refused_with_advice(p):
     with pytest.raises(ct.InputError, match=r"ct\.train"):
         ct.bracket(p)

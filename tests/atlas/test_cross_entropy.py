@@ -169,7 +169,9 @@ def test_a_shelf_keeps_what_gains_and_survives_a_file(tmp_path):
         cross_entropy.load(tmp_path / "own.npz")
 
 
-@pytest.mark.parametrize("p", [problem(1, 4), problem(3, 4, width=1), problem(3, 4, bias=True)])
+@pytest.mark.parametrize(
+    "p", [problem(1, 4), problem(3, 4, width=1), problem(3, 4, layer_norm=True)]
+)
 def test_what_it_refuses(p):
     with pytest.raises(ct.InputError):
         ct.best_known(p)

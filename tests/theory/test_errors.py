@@ -45,14 +45,20 @@ def test_bad_input_is_named(call, message):
 @pytest.mark.parametrize("solve", [ct.srg, ct.best_known, ct.families.polygon])
 @pytest.mark.parametrize(
     "variant",
-    [{"activation": "linear"}, {"bias": True}, {"n": [1] * 5 + [2]}, {"nonnegative": True}],
+    [{"activation": "linear"}, {"nonnegative": True}, {"nonnegative": True, "bias": True}],
 )
 def test_constructions_refuse_other_models(solve, variant):
     with pytest.raises(ct.InputError, match="does not apply"):
         solve(ct.DUFM(3, 6, **variant))
 
 
-@pytest.mark.parametrize("variant", [{"bias": True}, {"n": [1, 2]}])
+@pytest.mark.parametrize("variant", [{"bias": True}, {"n": [1] * 5 + [2]}])
+def test_a_family_refuses_a_bias_and_unequal_classes(variant):
+    with pytest.raises(ct.InputError, match="does not apply"):
+        ct.families.polygon(ct.DUFM(3, 6, **variant))
+
+
+@pytest.mark.parametrize("variant", [{"bias": True}, {"hidden_bias": True, "bias_decay": 1}])
 def test_the_lower_bound_refuses_other_models(variant):
     with pytest.raises(ct.InputError, match="does not apply"):
         ct.lower_bound(ct.DUFM(3, 2, **variant))

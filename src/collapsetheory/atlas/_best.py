@@ -9,14 +9,16 @@ from collapsetheory.atlas._catalogue import offers
 from collapsetheory.atlas._chooser import MOST_BY_INDEX, Chooser
 from collapsetheory.atlas._knapsack import merged
 from collapsetheory.atlas._least_index import least_index_sum
+from collapsetheory.atlas.uneven import uneven_best
 from collapsetheory.theory.blocks import Grid
 from collapsetheory.theory.losses import LossName
-from collapsetheory.theory.model import DUFM, Construction, check_problem, construct
+from collapsetheory.theory.model import DUFM, Construction, Solution, check_problem, construct
+from collapsetheory.theory.uneven import UnusedBiases, is_uneven, without_hidden_bias
 
 VANISHING_DECAY = 1e-15  # at which no block is zero, and the cost index decides the loss
 
 
-def best_known(p: DUFM, width: int | None = None) -> Construction:
+def best_known(p: DUFM, width: int | None = None) -> Solution:
     """Return the known solution with the lowest loss at the problem's own decays.
 
     It is a direct sum of DNC, SRG, the families and the atlas's witnesses, and its `origin` names
@@ -28,6 +30,10 @@ def best_known(p: DUFM, width: int | None = None) -> Construction:
     slightly lower loss.
 
     Under cross-entropy it is mostly one network of low rank, at any width from 2.
+
+    With a last bias or unequal classes it is the end of a short numerical search from those, for up
+    to 2,000 classes. It is never above `dnc`, `srg` or the best known solution without the bias.
+    Hidden biases are left at zero, so better solutions may exist.
 
     Args:
         p: The problem.
@@ -42,6 +48,13 @@ def best_known(p: DUFM, width: int | None = None) -> Construction:
     if width is not None:
         width = whole("width", width)
         p = replace(p, width=min(width, p.width or width))
+    if p.architecture.has_hidden_bias:
+        return UnusedBiases(p, best_known(without_hidden_bias(p)))
+    return uneven_best(p, _best_sum) if is_uneven(p) else _best_sum(p)
+
+
+def _best_sum(p: DUFM) -> Construction:
+    """The best known solution with equal classes and no bias."""
     p.require("best_known", "width", "loss")
     loss = p.loss_function
     if not loss.needs_full_rank:
@@ -82,7 +95,7 @@ def entry(
         return construct(p, "the atlas", *(known[-1:] or cross_entropy.candidates(p)))
     p.require_width("the atlas", p.K)
     if p.K > MOST_BY_INDEX:
-        return best_known(p)
+        return _best_sum(p)
     atlas = store.shipped() if stored is None else stored
     blocks = least_index_sum(offers(p.L, p.K, atlas, p.K), p.K, p.width or math.inf)
     return construct(p, "the atlas", merged(blocks))

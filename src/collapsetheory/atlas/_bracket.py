@@ -23,7 +23,8 @@ class Bracket:
     Attributes:
         lower: No network's objective is below this.
         upper: The least known loss, within the problem's width if it has one.
-        index_lower: No network's cost index κ is below this.
+        index_lower: No network's cost index κ is below this. It is 0, and `index_upper` is
+            infinite, for a variant that has no such bound.
         index_upper: The least known cost index. It need not be that of `solution`.
         meets: Whether `solution` is proved optimal at these decays.
         solution: The known solution whose loss is `upper`.
@@ -49,6 +50,8 @@ class Bracket:
     @property
     def index_ratio(self) -> float:
         """`index_upper` over `index_lower`. `ratio` tends to this as the decay vanishes."""
+        if not self.index_lower:
+            return math.inf
         return 1.0 if self.index_meets else self.index_upper / self.index_lower
 
     def __str__(self) -> str:
@@ -103,17 +106,27 @@ def bracket_among(p: DUFM, solutions: dict[str, Solution]) -> Bracket:
     lower = lower_bound(p)
     # A tie goes to the best known solution, which comes last.
     best = min(reversed(solutions.values()), key=lambda solution: solution.loss)
-    candidates = list(solutions.values())
-    if "best known" in solutions and (p.allows_width(p.K) or not p.loss_function.needs_full_rank):
-        candidates.append(entry(p.L, p.K, width=p.width, loss=p.loss))
+    index_lower, index_upper = _index_sides(p, solutions)
     return Bracket(
         lower=lower,
         upper=best.loss,
-        index_lower=index_bound(p),
-        index_upper=min(solution.cost_index for solution in candidates),
+        index_lower=index_lower,
+        index_upper=index_upper,
         meets=bool(zero_is_optimal(lower, p.loss_function.zero_loss(FLOAT, p.K))),
         solution=best,
     )
+
+
+def _index_sides(p: DUFM, solutions: dict[str, Solution]) -> tuple[float, float]:
+    """The bound on the cost index and the least known one, or 0 and infinity without a bound."""
+    try:
+        lower = index_bound(p)
+    except InputError:
+        return 0.0, math.inf
+    candidates = list(solutions.values())
+    if "best known" in solutions and (p.allows_width(p.K) or not p.loss_function.needs_full_rank):
+        candidates.append(entry(p.L, p.K, width=p.width, loss=p.loss))
+    return lower, min(solution.cost_index for solution in candidates)
 
 
 def zero_is_optimal(lower: FloatArray | float, zero_loss: Number) -> BoolArray:

@@ -15,6 +15,7 @@ Each part imports only those listed before it:
 | `model` | The problem, its solutions, and a user's own matrices as one |
 | `residual` | The collapsed solution of the model with shortcuts, and a bound on that model |
 | `optima`, `bounds`, `graphs` | Proven optima, bounds on any network, and SRG's graphs |
+| `uneven` | Refitting a construction to a bias or to unequal classes, numerically |
 | `families` | One class for each family of constructions, DNC and SRG among them |
 | `maps`, `symbolic`, `proof` | DNC against SRG: over grids, in symbols, and by proof |
 """

@@ -53,7 +53,7 @@ def integer_blocks(solution: Construction) -> list[IntegerBlock]:
     if not isinstance(solution, Construction) or solution.cost_index == math.inf:
         raise InputError(
             "a certificate needs a construction with a finite cost index, such as ct.best_known(p) "
-            f"or ct.from_weights(p, w), got {solution}"
+            f"or ct.from_weights(p, w) for equal classes without a bias, got {solution}"
         )
     p = solution.problem
     _format.check_size(p)

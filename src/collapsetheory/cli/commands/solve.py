@@ -13,6 +13,7 @@ from collapsetheory.theory import Solution, optimum
 
 _HEADER = ("", "loss", "cost index", "threshold", "ranks", "width", "construction")
 _LONGEST_RUN_WRITTEN_OUT = 3
+_NONE = "n/a"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,18 +31,23 @@ def run(args: argparse.Namespace) -> None:
     print(render_table(_HEADER, rows, align=["left" for _ in _HEADER]), end="\n\n")
     with suppress(InputError):  # some variants have no bound
         print(bracket_among(p, solutions))
-    print(
-        f"A solution is zero once the mean decay, here {p.mean_decay:.10g}, reaches its threshold."
-    )
-    _print_formulas(solutions)
+    exact = {name: solution for name, solution in solutions.items() if solution.has_formulas}
+    if len(exact) < len(solutions):
+        print(f"A row with {_NONE} is numerical: it has no formula, and its loss is a float64.")
+    if exact:
+        decay = f"{p.mean_decay:.10g}"
+        print(f"A solution is zero once the mean decay, here {decay}, reaches its threshold.")
+        _print_formulas(exact)
 
 
 def _row(name: str, solution: Solution, digits: int | None) -> list[str]:
+    is_exact = solution.has_formulas
+    loss = solution.loss if digits is None or not is_exact else solution.precise_loss(digits)
     return [
         name,
-        repr(solution.loss) if digits is None else str(solution.precise_loss(digits)),
-        f"{solution.cost_index:.10g}",
-        f"{solution.threshold:.10g}",
+        str(loss),
+        f"{solution.cost_index:.10g}" if is_exact else _NONE,
+        f"{solution.threshold:.10g}" if is_exact else _NONE,
         _ranks(solution.ranks),
         str(solution.width),
         f"{solution.origin} (zero at these decays)" if solution.is_zero else solution.origin,

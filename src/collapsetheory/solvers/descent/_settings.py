@@ -103,10 +103,7 @@ def checked_start(
             f"dead neurons would change what LayerNorm computes, so a start of width {min(widths)} "
             f"cannot be widened to {width}; leave width out"
         )
-    weights = padded(weights, (width,) * p.L)
-    for i, l in enumerate(p.architecture.biased, start=p.L + 1):
-        weights[i] = np.pad(weights[i], (0, len(weights[l]) - len(weights[i])))
-    return (width,) * p.L, weights
+    return (width,) * p.L, padded(weights, (width,) * p.L, p.architecture.biased)
 
 
 def digest(start: Sequence[FloatArray] | None) -> str:

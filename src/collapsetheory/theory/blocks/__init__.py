@@ -19,7 +19,13 @@ from collapsetheory.theory.blocks._integers import (
     reduced,
     rounded,
 )
-from collapsetheory.theory.blocks._noise import SIGNIFICANT, denoised, directions, singular_values
+from collapsetheory.theory.blocks._noise import (
+    SIGNIFICANT,
+    counted_values,
+    denoised,
+    directions,
+    singular_values,
+)
 from collapsetheory.theory.blocks._orbits import (
     MaybeSymmetric,
     Numbers,
@@ -65,6 +71,7 @@ __all__ = [
     "Shape",
     "Witness",
     "cheapest",
+    "counted_values",
     "deepened",
     "denoised",
     "directions",

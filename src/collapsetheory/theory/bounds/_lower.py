@@ -1,6 +1,10 @@
 """Bounds on the objective and the cost index of every network."""
 
-from collapsetheory.theory.blocks import Grid
+import numpy as np
+
+from collapsetheory._core.errors import InputError
+from collapsetheory.theory.blocks import Grid, PerCell
+from collapsetheory.theory.bounds._carried import equal_parts, most_saved_by_bias
 from collapsetheory.theory.inequalities import least_mean_decay, scaled_loss
 from collapsetheory.theory.model import DUFM, check_problem
 from collapsetheory.theory.residual import least_residual_loss
@@ -15,8 +19,11 @@ def lower_bound(p: DUFM) -> float:
     It is the best of the theorems that apply to the problem's loss, rounded down. As the decay
     vanishes it approaches the loss of a solution whose cost index is `index_bound(p)`.
 
+    With unequal classes it is the bound of the best subset of samples that has equal ones, and a
+    decayed bias lowers it by the most that such a bias can save. Both loosen it.
+
     Args:
-        p: A problem with classes of one size and no bias.
+        p: A problem without a free bias.
 
     Examples:
         >>> round(lower_bound(DUFM(L=1, K=10, weight_decay=0.01)), 12)
@@ -25,12 +32,26 @@ def lower_bound(p: DUFM) -> float:
     check_problem(p)
     if "residual" in p.departures:
         return least_residual_loss(p)
-    p.require("the lower bound", *_COVERED)
-    grid, loss = Grid.of(p.cell()), p.loss_function
-    if p.is_linear:
-        price = index_bound(p) * least_mean_decay(grid)
-        return float(scaled_loss(loss.scale_fit(p.K), grid.L, price).item())
-    return float(loss.bound.least_loss(grid).item())
+    p.require("the lower bound", *_COVERED, "n", *(["bias"] if p.bias_decay else []))
+    grid, shares = equal_parts(p)
+    least = float(np.max(shares * _least_losses(p, grid)))
+    if not p.bias:
+        return least
+    if least <= most_saved_by_bias(p):
+        raise InputError(
+            f"the lower bound says nothing at so light a bias_decay as {p.bias_decay:g}; "
+            "it holds without the bias, or at a heavier one"
+        )
+    return least - most_saved_by_bias(p)
+
+
+def _least_losses(p: DUFM, grid: Grid) -> PerCell:
+    """The bound of each problem of a grid, with the loss and the activation of `p`."""
+    loss = p.loss_function
+    if not p.is_linear:
+        return loss.bound.least_loss(grid)
+    price = loss.bound.least_linear_index(grid) * least_mean_decay(grid)
+    return scaled_loss(loss.scale_fit(grid.K), grid.L, price)
 
 
 def index_bound(p: DUFM) -> float:

@@ -14,6 +14,7 @@ from collapsetheory.theory.model import DUFM, Solution, check_problem, construct
 from collapsetheory.theory.optima import Simplex, orthogonal_source
 from collapsetheory.theory.reduction import Pairs
 from collapsetheory.theory.residual import ResidualCollapse
+from collapsetheory.theory.uneven import UnusedBiases, is_uneven, uneven_dnc, without_hidden_bias
 
 
 def dnc(p: DUFM) -> Solution:
@@ -23,6 +24,11 @@ def dnc(p: DUFM) -> Solution:
     Under cross-entropy the logits are a simplex, and so are the class means if no ReLU or
     constraint keeps them non-negative. With shortcuts it is a `ResidualCollapse`.
 
+    With unequal classes each size has its own length, and the smallest classes may be dropped. With
+    a bias, the lengths and the last layer are refitted from there. Without ReLUs it is `optimum`,
+    which at L = 1 is computed numerically where it has no formula. Hidden biases are left at zero,
+    so better solutions may exist.
+
     Examples:
         >>> round(dnc(DUFM(L=4, K=10, n=50, weight_decay=0.004)).loss, 12)
         0.214623323978
@@ -30,6 +36,10 @@ def dnc(p: DUFM) -> Solution:
     check_problem(p)
     if "residual" in p.departures:
         return ResidualCollapse(p)
+    if p.architecture.has_hidden_bias:
+        return UnusedBiases(p, dnc(without_hidden_bias(p)))
+    if is_uneven(p):
+        return uneven_dnc(p)
     is_centred = p.loss_function.ignores_common_shift
     if is_centred and p.is_linear and not p.nonnegative:
         p.require("DNC", "loss", "activation", "width")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from collapsetheory._core.arrays import IntArray
@@ -15,16 +16,29 @@ from collapsetheory.theory.families._cut_graph import CutGraph
 from collapsetheory.theory.families._family import Family, ShapedFamily
 from collapsetheory.theory.families._resizing import resized
 from collapsetheory.theory.graphs import incidence, kneser_spectrum, triangular_spectrum
-from collapsetheory.theory.model import DUFM, Construction, better_form, check_problem
+from collapsetheory.theory.model import DUFM, Construction, Solution, better_form, check_problem
+from collapsetheory.theory.uneven import (
+    Network,
+    Reduced,
+    Refitted,
+    UnusedBiases,
+    best_placed,
+    is_uneven,
+    kept_counts,
+    refitted,
+    without_bias,
+    without_hidden_bias,
+)
 
 if TYPE_CHECKING:
     from collapsetheory.theory.formulas import Rate
 
 _FEWEST_POINTS = 4  # with fewer, the last ReLU leaves nothing
 _FEWEST_CLASSES = 4  # with fewer, deleting classes does too
+_REFITTED = 2  # the most promising placings that are refitted to the end
 
 
-def srg(p: DUFM) -> Construction:
+def srg(p: DUFM) -> Solution:
     r"""Return the strongly regular graph solution, for L >= 2 and K >= 4.
 
     For $K = r(r-1)/2$ the classes are the edges of the complete graph on r vertices. The hidden
@@ -32,13 +46,40 @@ def srg(p: DUFM) -> Construction:
     of rank K. For other K it is the better of two: the largest such block beside DNC on the other
     classes, and the next such block with its surplus classes deleted.
 
+    With a last bias or unequal classes, each size of class has its own length and the last layer
+    is refitted, numerically. The smallest classes may be left out, and a few orders of the others
+    on the edges are tried. Hidden biases are left at zero, so better solutions may exist.
+
     Examples:
         >>> s = srg(DUFM(L=4, K=10, n=50, weight_decay=0.004))
         >>> round(s.loss, 12), s.ranks
         (0.174826022672, (5, 5, 5, 10))
     """
     check_problem(p)
-    return better_form(p, "SRG", *SRG.forms(p.L, p.K))
+    if p.architecture.has_hidden_bias:
+        return UnusedBiases(p, srg(without_hidden_bias(p)))
+    if not is_uneven(p):
+        return better_form(p, "SRG", *SRG.forms(p.L, p.K))
+    p.require("SRG", "loss", "bias", "n", "width")
+    return Refitted(Reduced(p), _refitted_network(p))
+
+
+@lru_cache(maxsize=2)  # `best_known` asks again, with the bias and without
+def _refitted_network(p: DUFM) -> Network:
+    """The best of the forms on each count of largest classes, and of the one without the bias."""
+    reduced = Reduced(p)
+    srg(reduced.plain(p.K))  # which refuses too few layers, classes or neurons
+    starts = best_placed(reduced, _each_form, kept_counts(reduced, _FEWEST_CLASSES))[:_REFITTED]
+    if p.bias and not p.is_balanced:
+        starts[1:] = [_refitted_network(without_bias(p))]
+    starts.append(reduced.zero()._replace(origin="SRG", citation=SRG.citation))
+    ends = [refitted(reduced, start, reduced.evaluations(start)) for start in starts]
+    return min(ends, key=reduced.loss)
+
+
+def _each_form(p: DUFM) -> list[Construction]:
+    forms = (Construction(p, blocks) for blocks in SRG.forms(p.L, p.K))
+    return [form for form in forms if p.allows_width(form.width)]
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,7 @@ from collapsetheory.theory.model._deletion import (
     shrunk,
 )
 from collapsetheory.theory.model._direct_sums import better_form, construct, direct_sum
+from collapsetheory.theory.model._numerical import Numerical, lowest
 from collapsetheory.theory.model._problem import DUFM, check_problem
 from collapsetheory.theory.model._separable import Separable
 from collapsetheory.theory.model._solution import Solution
@@ -53,6 +54,7 @@ __all__ = [
     "Block",
     "Construction",
     "Factors",
+    "Numerical",
     "Separable",
     "Solution",
     "Spectrum",
@@ -71,6 +73,7 @@ __all__ = [
     "from_means",
     "from_weights",
     "log_cost_index",
+    "lowest",
     "padded",
     "preactivations",
     "real_array",

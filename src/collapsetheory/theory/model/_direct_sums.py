@@ -61,7 +61,10 @@ def direct_sum(p: DUFM, *parts: Construction) -> Construction:
 def check_construction(name: str, value: object) -> None:
     """Raise unless `value` is a solution that is made of blocks."""
     if not isinstance(value, Construction):
-        raise InputError(f"{name} must be a construction, such as ct.srg(p), got {shown(value)}")
+        raise InputError(
+            f"{name} must be a construction, such as ct.srg(p) for equal classes without a bias, "
+            f"got {shown(value)}"
+        )
 
 
 def _ranked(

@@ -31,6 +31,8 @@ class Solution(ShownAsMathematics, ABC):
         fit: The first term of the objective.
         penalty: The decay terms.
         scales: The minimiser of the one-variable objective of each block. At 0 the block is zero.
+        has_formulas: Whether it has a cost index, thresholds, formulas and a precise loss. Most
+            solutions with a bias or unequal classes are numerical, and refuse these.
     """
 
     problem: DUFM
@@ -39,6 +41,7 @@ class Solution(ShownAsMathematics, ABC):
     fit: float
     penalty: float
     scales: tuple[float, ...]
+    has_formulas: bool = True
 
     @property
     def loss(self) -> float:
@@ -117,7 +120,8 @@ class Solution(ShownAsMathematics, ABC):
         shapes = zip((*widths, p.K), (p.N, *widths), strict=True)
         check_size(sum(rows * columns for rows, columns in shapes))
         means, *later = self._collapsed_weights()
-        return padded([np.repeat(means, p.class_sizes, axis=1), *later], widths)
+        H1 = np.repeat(means, p.class_sizes, axis=1)
+        return padded([H1, *later], widths, p.architecture.biased)
 
     def __repr__(self) -> str:
         return f"<{self.origin} at L={self.problem.L}, K={self.problem.K}: loss {self.loss!r}>"

@@ -63,8 +63,12 @@ def check_size(entries: int) -> None:
         )
 
 
-def padded(weights: Sequence[FloatArray], widths: Sequence[int]) -> Weights:
+def padded(
+    weights: Sequence[FloatArray], widths: Sequence[int], biased: Sequence[int] = ()
+) -> Weights:
     """Add dead neurons to ``[H1, W1, ..., WL]``, or to stacks of them, up to the given widths.
+
+    The bias vectors of the `biased` layers follow the matrices, and are widened too.
 
     Examples:
         >>> [x.shape for x in padded([np.ones((2, 5)), np.ones((3, 2))], widths=[4])]
@@ -77,4 +81,6 @@ def padded(weights: Sequence[FloatArray], widths: Sequence[int]) -> Weights:
         stack_axes = [(0, 0)] * (matrix.ndim - 2)
         padding = [*stack_axes, (0, rows), (0, columns)]
         found.append(np.pad(matrix, padding) if rows or columns else matrix)
-    return [*found, *weights[L + 1 :]]
+    for l, bias in zip(biased, weights[L + 1 :], strict=True):
+        found.append(np.pad(bias, (0, extra[l])) if l < L else bias)
+    return found

@@ -91,7 +91,11 @@ def _advice(p: DUFM) -> str:
     if p.L > 1 and departures <= {"loss", "activation", "width"}:
         return "The known constructions are ct.dnc and ct.paired"
     if p.L == 1 and departures == {"loss", "n"}:
-        return "ct.max_margin gives its limit as the decays vanish"
+        return "ct.best_known computes it, and ct.max_margin gives its limit as the decays vanish"
+    if p.L == 1 and departures <= {"loss", "bias", "n"}:
+        return "ct.best_known computes it numerically, and so does ct.train"
+    if p.L > 1 and departures <= {"loss", "bias", "n", "width"}:
+        return "The known solutions are ct.dnc, ct.srg and ct.best_known, and ct.train finds others"
     return "ct.train finds solutions by gradient descent"
 
 

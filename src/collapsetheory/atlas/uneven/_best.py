@@ -1,0 +1,60 @@
+"""The lowest of the refitted constructions, their descents and the solution without the bias."""
+
+from contextlib import suppress
+from functools import lru_cache
+
+from collapsetheory._core.errors import InputError
+from collapsetheory.atlas.uneven._polish import polished
+from collapsetheory.atlas.uneven._starts import PlainSolver, starts
+from collapsetheory.theory import DUFM, Solution, UnknownOptimumError, dnc, optimum, srg
+from collapsetheory.theory.model import lowest
+from collapsetheory.theory.uneven import (
+    Network,
+    Reduced,
+    Refitted,
+    UnusedBiases,
+    at_rest,
+    orthogonal_network,
+    refitted,
+    shallow,
+    without_bias,
+)
+
+
+def uneven_best(p: DUFM, plain: PlainSolver) -> Solution:
+    """Return `best_known` for a problem with a last bias or unequal classes.
+
+    Args:
+        p: The problem.
+        plain: Gives the best known solution of a problem with neither.
+    """
+    with suppress(UnknownOptimumError):
+        if p.is_linear:
+            return optimum(p)
+    p.require("best_known", "loss", "bias", "n", "width")
+    if p.L == 1:
+        return shallow(p)
+    reduced = Reduced(p)
+    found: list[Solution] = []
+    for solve in (dnc, srg):
+        with suppress(InputError):  # for too few classes or neurons
+            found.append(solve(p))
+    if p.bias and p.is_balanced:  # it may be too wide to be built, and so to be refitted
+        found.append(UnusedBiases(p, plain(without_bias(p))))
+    return lowest(*found, Refitted(reduced, _searched(p, plain)))
+
+
+@lru_cache(maxsize=4)  # two problems, each with its bias and without
+def _searched(p: DUFM, plain: PlainSolver) -> Network:
+    reduced = Reduced(p)
+    networks = starts(reduced, plain)
+    with suppress(InputError):
+        if isinstance(graph := srg(p), Refitted):
+            networks.append(graph.network)
+    if p.allows_width(p.K):
+        networks.append(orthogonal_network(p))
+    if p.bias and not p.is_balanced:
+        unbiased = _searched(without_bias(p), plain)
+        networks.append(refitted(reduced, unbiased, reduced.evaluations(unbiased)))
+    networks.append(at_rest(reduced, reduced.zero()))
+    return polished(reduced, networks)
