@@ -3,16 +3,20 @@
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
+from typing import get_args
 
 from collapsetheory._core.files import check_replaceable, output_folder, together
+from collapsetheory._core.spatial import Spatial
 from collapsetheory.cli._spreadsheet import write_csv
 from collapsetheory.cli.options import add_figure_width, wrote
 from collapsetheory.measure import Collapse, Similarity
 
 
-def add_layout(parser: argparse.ArgumentParser, reductions: Sequence[str]) -> None:
+def add_layout(parser: argparse.ArgumentParser) -> None:
     """Add the options for features with more than two axes."""
-    parser.add_argument("--spatial", choices=reductions, help="how to reduce more than two axes")
+    parser.add_argument(
+        "--spatial", choices=get_args(Spatial), help="how to reduce more than two axes"
+    )
     parser.add_argument(
         "--channel-axis", type=int, choices=(1, -1), help="default: -1 of three axes, 1 of more"
     )

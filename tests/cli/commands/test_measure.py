@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from collapsetheory import DUFM, measure, srg
-from tests.cli.samples import HEADER, LABELS, NAMES, OTHER, X, save
+from tests.cli.samples import HEADER, LABELS, NAMES, OTHER, X, save, shows_nc1
 
 
 def test_a_classifier_and_an_exponent_reach_the_measures(run):
@@ -36,6 +36,11 @@ def test_labels_and_rare_classes_are_left_out_of_the_measures_and_of_the_problem
     np.savez("srg", h=np.vstack([features, features[:5]]), labels=[*p.labels, *extra])
     line = "measure srg.npz --L 4 --ignore-label 255 --ignore-label 77 --min-count 2"
     assert "SRG H4" in run(line).out
+
+
+def test_a_label_for_each_token(run):
+    np.savez("tokens", x=X.reshape(4, 9, -1), labels=LABELS.reshape(4, 9))
+    assert shows_nc1(run("measure tokens.npz --spatial positions --L 2"))
 
 
 def test_outside_data_goes_by_the_names_of_the_layers(run, refusal):

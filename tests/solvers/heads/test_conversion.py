@@ -224,6 +224,14 @@ def test_a_known_solution_comes_back_with_its_problem_and_gaps():
     assert pickle.loads(pickle.dumps(fit)).gaps == fit.gaps
 
 
+@pytest.mark.parametrize("criterion", [nn.MSELoss(), nn.CrossEntropyLoss()])
+def test_biases_and_unequal_classes_have_references(criterion):
+    fit = fitted(plain(), *data((2, 7, 3, 4)), criterion)
+    loss = fit.problem.objective(fit.weights)
+    assert fit.gaps["DNC"] == approx(loss - ct.dnc(fit.problem).loss)
+    assert "no hidden biases" in fit.notes[-1]
+
+
 def test_notes_say_what_limits_the_references():
     H, labels = data()
     leaky = fitted(HEADS["leaky"][0](), H, labels)

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--labels", metavar="COLUMN", help="the classes, which must agree between the files"
     )
-    _measured.add_layout(parser, ("flatten", "pool", "positions", "first"))
+    _measured.add_layout(parser)
     _measured.add_optional_out(parser, figure_width=4.5)
     add_reading(parser)
 

@@ -66,7 +66,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rank-tolerance", type=float, default=1e-3, help="relative (default: 0.001)"
     )
-    _measured.add_layout(parser, ("flatten", "pool", "first"))
+    _measured.add_layout(parser)
     _measured.add_optional_out(parser, figure_width=7.0)
     add_reading(parser)
 

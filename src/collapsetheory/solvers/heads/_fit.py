@@ -8,9 +8,9 @@ from tabulate import tabulate
 
 from collapsetheory._core.arrays import FloatArray, IntArray
 from collapsetheory._core.errors import InputError
-from collapsetheory.atlas import best_known, references
+from collapsetheory.atlas import references
 from collapsetheory.solvers.results import Comparison, compare
-from collapsetheory.theory import DUFM
+from collapsetheory.theory import DUFM, dnc
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +67,7 @@ class HeadFit:
         solutions = references(p)
         if not solutions:
             try:
-                best_known(p)
+                dnc(p)  # it covers the most problems, so its refusal is the reason
             except InputError as refusal:
                 return [f"No known solution is a reference: {refusal}."]
         notes = []
