@@ -1,6 +1,8 @@
 """A measure that is registered appears everywhere, and each agrees with what it says of itself."""
 
+import inspect
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -101,3 +103,8 @@ def test_results_can_be_pickled():
         assert pickle.loads(pickle.dumps(result)).records() == result.records()
     with pytest.raises(AttributeError, match="nc5"):
         _ = measure.collapse(X, LABELS)["features"].nc5
+
+
+def test_the_example_for_contributors_is_the_measure_itself():
+    page = Path(__file__).parents[2] / "docs" / "contributing.md"
+    assert inspect.getsource(inspect.getmodule(measure.norm_spread)) in page.read_text("utf-8")

@@ -15,7 +15,7 @@ from collapsetheory.measure._collapse.means.condition_number import condition_nu
 from collapsetheory.measure._collapse.means.effective_rank import effective_rank
 from collapsetheory.measure._collapse.means.etf_distance import etf_distance
 from collapsetheory.measure._collapse.means.frame_distance import frame_distance
-from collapsetheory.measure._collapse.means.norm_spread import norm_spread
+from collapsetheory.measure._collapse.means.norm_spread import norm_spread as norm_spread
 from collapsetheory.measure._collapse.means.outside_cosine import outside_cosine
 from collapsetheory.measure._collapse.means.rank import rank
 from collapsetheory.measure._collapse.means.schatten_norm import schatten_norm
@@ -92,7 +92,6 @@ __all__ = [
     "nc3",
     "nc4",
     "ncc_accuracy",
-    "norm_spread",
     "outside_cosine",
     "procrustes",
     "pwcca",

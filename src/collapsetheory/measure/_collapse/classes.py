@@ -14,7 +14,7 @@ from collapsetheory._core.arrays import FloatArray, IntArray
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.rounding import DOUBLE, DOUBLE_EPS, Matrix, Rounding, entry_errors
 from collapsetheory.measure._collapse.gathering.class_index import LeftOut, positions_in
-from collapsetheory.measure._collapse.sums import ClassSums, FirstPass
+from collapsetheory.measure._collapse.sums import FirstPass
 from collapsetheory.measure._input import LabelVector, matrix
 from collapsetheory.measure._spans import CACHED_VALUES, spans
 from collapsetheory.measure._undefined import UndefinedError
@@ -79,7 +79,7 @@ class ClassStatistics:
         self._ignored = first_pass.ignored
         self._precision = first_pass.precision
         self._slots = index.slots[is_kept]
-        self._sums = _on_the_host(first_pass)
+        self._sums = first_pass.fetch()
         if outside is not None and self.width not in (0, outside.width):
             raise InputError(
                 f"{outside.name} must have the {self.width} features of {self.name}, "
@@ -305,17 +305,3 @@ def triangular_factor(A: Matrix) -> Matrix:
 def _lengths(rows: Means) -> ClassValues:
     lengths: ClassValues = np.sqrt(np.vecdot(rows, rows))  # `norm` would copy the matrix
     return lengths
-
-
-def _on_the_host(first_pass: FirstPass) -> ClassSums:
-    """The sums, if the features were finite. Those of the host are not copied."""
-    if first_pass.sums is None:
-        empty = np.zeros((0, 0))
-        return ClassSums(empty, empty, np.zeros(0), empty, empty)
-    sums = ClassSums(*map(first_pass.place.fetch, first_pass.sums))
-    if not np.isfinite(sums.squares).all():
-        raise InputError(
-            f"{first_pass.name} must be finite, got nan, an infinity or a value too large to "
-            "square; drop those samples, or check whether training diverged"
-        )
-    return sums

@@ -103,26 +103,40 @@ class FirstPass:
         for span in spans(len(kept), _ROWS_AT_ONCE):
             self._add_samples(sums, rows, samples[span], their_slots[span])
 
+    def fetch(self) -> ClassSums:
+        """The sums on the host, if the features were finite. Only a device's are copied."""
+        if self.sums is None:
+            empty = np.zeros((0, 0))
+            return ClassSums(empty, empty, np.zeros(0), empty, empty)
+        sums = ClassSums(*map(self.place.fetch, self.sums))
+        if not np.isfinite(sums.squares).all():
+            raise InputError(
+                f"{self.name} must be finite, got nan, an infinity or a value too large to "
+                "square; drop those samples, or check whether training diverged"
+            )
+        return sums
+
     def _add_samples(
         self, sums: ClassSums, rows: Placed, samples: PlacedIndices, slots: PlacedIndices
     ) -> None:
-        place, width = self.place, rows.shape[1]
         blocks = []
-        for span in spans(len(samples), place.cached_values // width):
-            differences = place.wide(rows[samples[span]])
+        for span in spans(len(samples), self.place.cached_values // rows.shape[1]):
+            differences = self.place.wide(rows[samples[span]])
             differences -= sums.anchors[slots[span]]
-            place.add_at(sums.totals, slots[span], differences)
-            place.add_at(
-                sums.squares, slots[span], place.xp.linalg.vecdot(differences, differences)
-            )
-            if self.precision.coarse:
-                place.add_at(sums.feature_squares, slots[span], differences**2)
-                place.add_at(sums.ties, slots[span], differences == 0)
+            self._add_differences(sums, differences, slots[span])
             if self.outer_products is not None:
                 blocks.append(differences)
         if self.outer_products is not None:
-            differences = place.xp.concat(blocks)
+            differences = self.place.xp.concat(blocks)
             self.outer_products += differences.T @ differences
+
+    def _add_differences(self, sums: ClassSums, differences: Placed, slots: PlacedIndices) -> None:
+        place = self.place
+        place.add_at(sums.totals, slots, differences)
+        place.add_at(sums.squares, slots, place.xp.linalg.vecdot(differences, differences))
+        if self.precision.coarse:
+            place.add_at(sums.feature_squares, slots, differences**2)
+            place.add_at(sums.ties, slots, differences == 0)
 
     def _sums_with_room(self, rows: Placed) -> ClassSums:
         """The sums, with a row for every class so far."""

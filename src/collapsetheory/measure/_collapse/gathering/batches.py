@@ -40,7 +40,7 @@ BatchLayers: TypeAlias = Layers | Mapping[str, LayerFeatures]  # the latter are 
 LayerLabels: TypeAlias = Labels | Mapping[str, Labels]  # for every layer, or by the layers' names
 
 _INSPECTED_SAMPLES = 16  # of a layer on a device, whose values show how finely it was stored
-_INSPECTED_ENTRIES = 509  # among those; a prime, so that they do not all share a position
+_INSPECTED_ENTRIES = 509  # at most, from among those
 
 
 class LabelledRows(NamedTuple):
@@ -66,13 +66,6 @@ class BatchReader:
         by_name = _labels_by_layer(labels, list(values), self._layout)
         return {name: self._labelled(name, value, by_name[name]) for name, value in values.items()}
 
-    def _labelled(self, name: str, value: object, labels: object) -> LabelledRows:
-        title, layout = layer_name(name), self._layout.of_layer(name)
-        value, vector = with_row_labels(title, value, labels, layout)
-        layer = self._features(title, value, layout, self._ignored.kept(vector))
-        same_samples({layer.name: tuple(layer.rows.shape), "labels": vector.shape})
-        return LabelledRows(layer, vector)
-
     def read_outside(self, features: BatchLayers) -> dict[str, LabelledRows]:
         """Each layer of some outside data, whose rows are all given the label 0."""
         layers = {}
@@ -94,6 +87,13 @@ class BatchReader:
         if key not in self._devices:
             self._devices[key] = Device(rows.device) if has_float64(rows.device) else HOST
         return self._devices[key]
+
+    def _labelled(self, name: str, value: object, labels: object) -> LabelledRows:
+        title, layout = layer_name(name), self._layout.of_layer(name)
+        value, vector = with_row_labels(title, value, labels, layout)
+        layer = self._features(title, value, layout, self._ignored.kept(vector))
+        same_samples({layer.name: tuple(layer.rows.shape), "labels": vector.shape})
+        return LabelledRows(layer, vector)
 
     def _features(
         self, name: str, value: object, layout: Layout, kept: Annotated[BoolArray, "sample"] | None

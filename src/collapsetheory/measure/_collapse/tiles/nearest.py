@@ -42,7 +42,7 @@ def nearest_means(classes: ClassStatistics) -> NearestMeans:
     """The quickest search for a layer. It is undefined if the means all coincide."""
     longest = classes.centred_norms().max()
     is_moderate = 1 / _MODERATE < longest < _MODERATE and classes.variances.max() < _MODERATE**2
-    if classes.place is HOST and classes.K >= _FEWEST_SCREENED_CLASSES and is_moderate:
+    if classes.place.xp is np and classes.K >= _FEWEST_SCREENED_CLASSES and is_moderate:
         return ScreenedSearch(classes)
     return FullSearch(classes.place, classes.global_mean, classes.centred_means())
 
