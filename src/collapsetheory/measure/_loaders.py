@@ -4,39 +4,38 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, TypeAlias
 
 from collapsetheory._core.errors import InputError
-from collapsetheory._core.rounding import Precision, precision_in
-from collapsetheory.measure._input import LayerFeatures, layer_name
+from collapsetheory.measure._input import LayerFeatures, layer_name, matrix
 
 if TYPE_CHECKING:
-    from collapsetheory.measure._models.classifier import HeadFinder
+    from collapsetheory.measure._models.batches import Batch, BatchFunction
     from collapsetheory.measure._models.masks import MaskRule
-    from collapsetheory.measure._models.reader import Reader
+    from collapsetheory.measure._models.readers.rows import RowReader
 
 LayerChoice: TypeAlias = str | Iterable[str] | None
 MaskChoice: TypeAlias = "Mapping[str, MaskRule] | MaskRule"
+BatchChoice: TypeAlias = "BatchFunction[object] | None"
 
 
 class ModelFeatures:
-    """A model's layers batch by batch, in the form that the measures take.
+    """A model's layers batch by batch, checked and on the host, as similarity takes them.
 
     Args:
         reader: Runs the model.
         describe: How messages refer to a layer, given its name.
     """
 
-    def __init__(self, reader: "Reader", describe: Callable[[str], str] = layer_name) -> None:
+    def __init__(self, reader: "RowReader", describe: Callable[[str], str] = layer_name) -> None:
         self.reader = reader
         self._describe = describe
-        self._precisions: dict[str, Precision] = {}
 
-    def read(self, batch: object, heads: "HeadFinder | None" = None) -> dict[str, LayerFeatures]:
-        """Run one batch. The first one settles each layer's precision."""
-        layers = {}
-        for name, rows in self.reader.read(batch, heads).items():
-            if name not in self._precisions:
-                self._precisions[name] = self.reader.precisions[name].joined(precision_in(rows))
-            layers[name] = LayerFeatures(self._describe(name), rows, self._precisions[name])
-        return layers
+    def read(self, batch: "Batch") -> tuple[list[LayerFeatures], int]:
+        """Run one batch. Return its layers, in the order of the reader's names, and its size."""
+        layers, size, _ = self.reader.read(batch)
+        on_host = [
+            LayerFeatures(self._describe(name), matrix(layer.name, layer.rows), layer.precision)
+            for name, layer in layers.items()
+        ]
+        return on_host, size
 
 
 def reusable(layers: LayerChoice) -> LayerChoice:

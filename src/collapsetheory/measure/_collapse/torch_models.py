@@ -1,36 +1,33 @@
 """Collapse in the layers of a torch model. Torch is imported only when this is called."""
 
-from collections.abc import Iterable, Iterator
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING
 
-from collapsetheory._core.arrays import IGNORED_LABEL, BoolArray
+import numpy as np
+
+from collapsetheory._core.checks import whole
 from collapsetheory._core.errors import InputError, require
 from collapsetheory._core.ranks import RANK_TOLERANCE
 from collapsetheory.measure._collapse.accumulator import CollapseAccumulator
 from collapsetheory.measure._collapse.classes import ClassStatistics
 from collapsetheory.measure._collapse.classifier import outputs_of
+from collapsetheory.measure._collapse.gathering.class_index import Ignore, IgnoredLabels
 from collapsetheory.measure._collapse.layer import CollapseSettings, LayerReaders, MeasuredLayer
 from collapsetheory.measure._collapse.registry import COLLAPSE_MEASURES
 from collapsetheory.measure._collapse.result import Collapse
 from collapsetheory.measure._collapse.survey import LayerSurvey, collapse_of
-from collapsetheory.measure._input import (
-    ChannelAxes,
-    LabelVector,
-    LayerFeatures,
-    Layout,
-    Spatial,
-    has_class,
-    label_vector,
-    same_samples,
-)
-from collapsetheory.measure._loaders import LayerChoice, MaskChoice, ModelFeatures, check_repeatable
+from collapsetheory.measure._input import ChannelAxes, Layout, Spatial
+from collapsetheory.measure._loaders import BatchChoice, LayerChoice, MaskChoice, check_repeatable
 from collapsetheory.theory import DUFM
 
 if TYPE_CHECKING:
     from torch import nn
 
-    from collapsetheory.measure._models.classifier import Head, HeadFinder
+    from collapsetheory.measure._models.heads.finder import Head, HeadFinder
+
+# Labels by position are taken for some of a head's outputs if they reach this share of them. The
+# tags of a few word classes are not tokens of a vocabulary, though they are among its numbers.
+_LEAST_SHARE_OF_OUTPUTS = 0.5
 
 
 def model_collapse(
@@ -38,12 +35,17 @@ def model_collapse(
     loader: Iterable[object],
     layers: LayerChoice = None,
     *,
+    batch: BatchChoice = None,
     classifier: str | None = None,
     second_pass: bool = True,
+    ignore: Ignore = None,
+    min_count: int = 1,
+    outside: Iterable[object] | None = None,
     problem: DUFM | None = None,
     p: float = 1.0,
     tolerance: float = RANK_TOLERANCE,
     spatial: Spatial = "pool",
+    shift: int = 0,
     channel_axis: ChannelAxes = None,
     masks: MaskChoice = None,
     progress: bool = False,
@@ -51,7 +53,7 @@ def model_collapse(
     """Every collapse measure of a model's layers, in memory that does not grow with the data.
 
     The model runs where it is, in evaluation mode, and is left as it was. NC3 and NC4 need a
-    classifier, and labels that are the numbers of its outputs; `row_alignment` needs one `Linear`
+    classifier, and labels that are the numbers of its outputs; `row_alignment` needs one linear map
     that reads the layer.
 
     Args:
@@ -60,14 +62,21 @@ def model_collapse(
         layers: Names from ``model.named_modules()``. "blocks.*" matches one level, and
             "fc:input" is a module's input. The default is the model's children. The first tensor
             of a tuple or dictionary is taken, and a second call of "relu" is the layer "relu#2".
-        classifier: The name of the `Linear` that classifies. Without it, NC3 and NC4 are given
-            only if the model returns one set of scores, for just the classes present.
-        second_pass: Read the data again for `nc4` and `ncc_accuracy`. Without it, `nc1_pinv`
-            needs a width × width matrix, and is left out for layers wider than 4,096.
+        batch: A function that turns the loader's batches into those, as ``lambda b: (b.x, b.y)``.
+        classifier: The name of the `Linear`, 1 × 1 convolution or tied embedding that classifies.
+            Without it, NC3 and NC4 are given only if the model's output leaves no doubt.
+        second_pass: Read the data again, for the measures that need the final means, such as `nc4`.
+            Without it, `nc1_pinv` needs a width × width matrix, and is left out above 4,096.
+        ignore: As in `collapse`.
+        min_count: As in `collapse`.
+        outside: A loader of data from outside the classes. It adds `outside_cosine`.
         problem: As in `collapse`.
         p: As in `collapse`.
         tolerance: As in `collapse`.
-        spatial: "pool" (the mean over positions or unmasked tokens), "flatten" or "first".
+        spatial: "pool" (the mean over positions or unmasked tokens), "flatten", "first", or
+            "positions": each token or pixel is a sample, and has its own label.
+        shift: With "positions", token t has the label at t + shift, so 1 is the next token. The
+            labels are then the input ids, unless the batch has others.
         channel_axis: Where a layer has its features: 1, -1, or one of those for each name or
             pattern of layers. By default it is traced through the model's operations.
         masks: The positions that are not padding, where the batch and the model do not show them:
@@ -81,85 +90,90 @@ def model_collapse(
         >>> result = model_collapse(torch.nn.Sequential(torch.nn.ReLU()), [batch])
         >>> result["0"].nc1  # of 0, 0 against 1, 3
         0.5
+        >>> tokens = torch.tensor([[0, 7, 1, 7, 2, 8, 3, 8]])
+        >>> values = torch.nn.Embedding.from_pretrained(torch.arange(9.0)[:, None])
+        >>> result = model_collapse(values, [tokens], spatial="positions", shift=1, min_count=2)
+        >>> result.classes.tolist(), result[""].means.tolist()  # 0 and 1 come before a 7
+        ([7, 8], [[0.5], [2.5]])
     """
     require("torch", "torch")
-    from collapsetheory.measure._models.classifier import HeadFinder
-    from collapsetheory.measure._models.reader import Reader
+    from collapsetheory.measure._models.batches import batches_of
+    from collapsetheory.measure._models.readers.labelled import LabelledModel
     from collapsetheory.measure._models.state import evaluating
 
-    layout = Layout(spatial, channel_axis).with_whole_samples()
+    layout = Layout(spatial, channel_axis)
     settings = CollapseSettings.checked(p, tolerance, problem)
-    source = ModelFeatures(Reader(model, layers, layout, masks))
-    heads = HeadFinder(model, classifier)
+    min_count, shift = whole("min_count", min_count), whole("shift", shift, 0)
+    if shift and spatial != "positions":
+        raise InputError(f"a shift needs spatial='positions', got spatial={spatial!r}")
+    ignore = list(ignore) if isinstance(ignore, Iterator) else ignore
+    ignored = IgnoredLabels(ignore)
+    source = LabelledModel(model, layers, layout, masks, classifier, shift, ignored.kept)
     if second_pass:
         check_repeatable(loader, "pass a DataLoader or a list, or second_pass=False")
 
+    accumulator = CollapseAccumulator(ignore=ignore, scatter=not second_pass)
     with evaluating(model):
-        batches = _labelled_batches(source, loader, heads, progress)
-        classes = _first_pass(batches, keep_scatter=not second_pass)
-    labels = next(iter(classes.values())).labels
-    head = heads.head(len(labels), partial(outputs_of, labels))
-    surveys = {}
-    for name, statistics in classes.items():
-        readers = _readers_of(name, heads, head)
-        surveys[name] = LayerSurvey(
-            MeasuredLayer(statistics, settings, readers), COLLAPSE_MEASURES.values()
-        )
+        for each in batches_of(loader, batch, progress=progress):
+            accumulator.add(*source.read(each))
+        if outside is not None:
+            for features in source.unlabelled(batches_of(outside, batch, progress=progress)):
+                accumulator.add_outside(features)
+    statistics = accumulator.statistics(min_count)
+    del accumulator  # frees its sums on the device
 
+    head = _head_of(source.heads, statistics, ignored, spatial, shift)
+    surveys = {}
+    for name, classes in statistics.items():
+        layer = MeasuredLayer(classes, settings, _readers_of(name, classes, source.heads, head))
+        surveys[name] = LayerSurvey(layer, COLLAPSE_MEASURES.values())
     if second_pass:
-        watcher = None if head is None else heads
         with evaluating(model):
-            for batch in _labelled_batches(source, loader, watcher, progress):
-                predictions = None if head is None else heads.predictions(head)[batch.kept]
-                for name, layer in batch.layers.items():
-                    surveys[name].add(layer.rows, batch.labels, predictions)
+            for each in batches_of(loader, batch, progress=progress):
+                features, labels, predictions = source.read_with_predictions(each, head)
+                for name, survey in surveys.items():
+                    survey.add(features[name].rows, labels[name], predictions.get(name))
     return collapse_of(surveys, spatial)
 
 
-class _LabelledBatch(NamedTuple):
-    """The samples of a batch that have a class, and which of the batch's samples those are."""
+def _head_of(
+    heads: "HeadFinder",
+    statistics: Mapping[str, ClassStatistics],
+    ignored: IgnoredLabels,
+    spatial: Spatial,
+    shift: int,
+) -> "Head | None":
+    """The classifier whose outputs the labels are numbers of, if that is beyond doubt."""
+    fullest = max(statistics.values(), key=lambda classes: classes.K + classes.left_out.classes)
 
-    layers: dict[str, LayerFeatures]
-    labels: LabelVector
-    kept: BoolArray
+    def outputs(width: int) -> list[int]:
+        """Those of the classes, or none if some layer has a class without one."""
+        by_layer = [outputs_of(classes.labels, width) for classes in statistics.values()]
+        return [] if None in by_layer else [output for each in by_layer for output in each or ()]
 
+    def is_complete(width: int) -> bool:
+        expected = np.count_nonzero(ignored.kept(np.arange(width)))
+        return bool(outputs(width)) and fullest.K + fullest.left_out.classes == expected
 
-def _labelled_batches(
-    source: ModelFeatures, loader: Iterable[object], heads: "HeadFinder | None", progress: bool
-) -> Iterator[_LabelledBatch]:
-    """Run the model on each batch in which some sample has a class."""
-    from collapsetheory.measure._models.batches import batches_of, class_labels
+    def may_be(width: int) -> bool:
+        if spatial != "positions" or not outputs(width):
+            return False
+        return shift > 0 or max(outputs(width)) + 1 >= _LEAST_SHARE_OF_OUTPUTS * width
 
-    is_first = True
-    for batch in batches_of(loader, progress=progress):
-        labels = label_vector(class_labels(batch))
-        kept = has_class(labels)
-        if not kept.any():
-            continue
-        layers = source.read(batch, heads)
-        if is_first:
-            source.reader.check_patterns()
-            is_first = False
-        for name, layer in layers.items():
-            same_samples({layer.name: (len(layer.rows),), "labels": labels.shape})
-            if not kept.all():
-                layers[name] = layer._replace(rows=layer.rows[kept])
-        yield _LabelledBatch(layers, labels[kept], kept)
-    if is_first:
-        raise InputError(f"labels must have at least two classes, got none but {IGNORED_LABEL}")
-
-
-def _first_pass(
-    batches: Iterable[_LabelledBatch], keep_scatter: bool
-) -> dict[str, ClassStatistics]:
-    accumulator = CollapseAccumulator(scatter=keep_scatter)
-    for batch in batches:
-        accumulator.add(batch.layers, batch.labels)
-    return accumulator.statistics()
+    head = heads.head(is_complete, may_be)
+    if head is not None and not outputs(head.width):
+        raise InputError(
+            f"labels must be numbers of the outputs of classifier {head.call!r}, from 0 to "
+            f"{head.width - 1}, got others; renumber them, or leave some out with ignore="
+        )
+    return head
 
 
-def _readers_of(layer: str, heads: "HeadFinder", head: "Head | None") -> LayerReaders:
-    """The head gives rows and predictions by class, so each class is its own output."""
-    outputs = None if head is None else list(range(len(head.rows)))
-    class_rows = heads.classifier_reading(layer, head)
-    return LayerReaders(heads.weight_reading(layer, head), class_rows, outputs)
+def _readers_of(
+    layer: str, classes: ClassStatistics, heads: "HeadFinder", head: "Head | None"
+) -> LayerReaders:
+    weight = heads.only_weight_reading(layer)
+    if head is None:
+        return LayerReaders(weight)
+    outputs = outputs_of(classes.labels, head.width)
+    return LayerReaders(weight, heads.classifier_reading(layer, head), outputs)

@@ -24,6 +24,7 @@ from collapsetheory.measure._input.patterns import check_all_used, module_of, pa
 from collapsetheory.measure._input.positions import (
     Grid,
     LabelMap,
+    check_not_one_hot,
     grid_of,
     label_map,
     labelled_positions,
@@ -45,6 +46,7 @@ __all__ = [
     "Layout",
     "Spatial",
     "check_all_used",
+    "check_not_one_hot",
     "classes_of",
     "grid_of",
     "has_class",

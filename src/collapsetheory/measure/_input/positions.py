@@ -75,6 +75,18 @@ def resized(values: NDArray[Entry], grid: Grid) -> Annotated[NDArray[Entry], "ro
     return values.reshape(-1)
 
 
+def check_not_one_hot(labels: LabelMap) -> None:
+    """Raise for one-hot vectors, whose axis a layer's tokens could take for a side of an image."""
+    if labels.dtype.kind not in "biu" or not np.isin(labels, (0, 1)).all():
+        return
+    for axis in (-1, 1):
+        if np.all(np.count_nonzero(labels, axis=axis) == 1):
+            raise InputError(
+                f"labels must be a class for each position, got one-hot vectors of shape "
+                f"{labels.shape}; pass labels.argmax({axis})"
+            )
+
+
 def misfit_error(name: str, shape: Sequence[int], labels: Sequence[int], advice: str) -> InputError:
     """The error for a layer whose positions are not those of the labels."""
     return InputError(
@@ -109,6 +121,8 @@ def labelled_positions(
     grid = grid_of(positions_of(shape, axis % len(shape)), classes.shape[1:], is_map=axis == 1)
     if grid is None:
         raise misfit_error(name, shape, classes.shape, "Cut off any class token, as in X[:, 1:]")
+    if len(grid) > len(shape) - 2:
+        check_not_one_hot(classes)
     return as_rows(name, block, "positions", axis), resized(classes, grid)
 
 

@@ -1,6 +1,7 @@
 """Reading the layers of torch models. Every module here needs torch.
 
-`reader` turns a batch into one matrix for each layer. It draws on the other modules:
+`readers` turn a batch into one matrix for each layer, and `positions` does so where each token or
+pixel has a label. They draw on the other modules:
 
     batches      what a batch holds
     arguments    which of its entries the model is given
@@ -11,7 +12,7 @@
     axes         which axis holds a layer's features
     masks        which of its positions are padding
     pooling      from positions to rows
-    classifier   the `Linear` modules that read layers, and the one that classifies
+    heads        the linear maps that read layers, and the one that classifies
     state        evaluation mode, and a copy of a model with other weights
     nested       the tensors inside tuples, lists and dictionaries
 """

@@ -9,13 +9,13 @@ from torch import Tensor, nn
 from collapsetheory._core.errors import InputError
 from collapsetheory.measure._models.batches import (
     LABEL_KEYS,
+    SAMPLE_NAME_KEYS,
     Inputs,
     are_token_labels,
     inputs_and_labels,
 )
 from collapsetheory.measure._models.nested import first_tensor
 
-_SAMPLE_NAME_KEYS = ("idx", "index", "indices", "id", "sample_id", "path", "filename")
 _BY_POSITION = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
 _CATCH_ALL = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
@@ -53,7 +53,7 @@ class Binder:
             hasattr(each, "is_encoder_decoder") for each in configs
         )
 
-    def bind(self, batch: object) -> Inputs:
+    def bind(self, batch: object, *, labels_by_position: bool = False) -> Inputs:
         """Return the call that a batch stands for, or say why the model cannot take it."""
         given, labels = inputs_and_labels(batch)
         if isinstance(given, Mapping):
@@ -63,7 +63,8 @@ class Binder:
             inputs = self._by_name(entries)
         else:
             inputs = self._by_position(given if isinstance(given, list | tuple) else [given])
-            self._check_labels_are_no_mask(inputs, labels)
+            if not labels_by_position or _is_one_run_in_each_row(labels):
+                self._check_labels_are_no_mask(inputs, labels)
         self._check_signature(inputs)
         return inputs
 
@@ -86,7 +87,7 @@ class Binder:
         offered = [key for key in entries if key not in LABEL_KEYS or self._needs(key, entries)]
         keywords = [name for name in self._named if name in offered]
         others = [key for key in offered if key not in keywords]
-        others = [key for key in others if key not in _SAMPLE_NAME_KEYS]
+        others = [key for key in others if key not in SAMPLE_NAME_KEYS]
 
         positional = []
         if self._lacks_first_argument(keywords, others):
@@ -160,6 +161,15 @@ class Binder:
             f"{list(entries)}: {reason}. Give (inputs, labels), where the inputs are a tuple of "
             "its arguments or a dictionary of them under their own names"
         )
+
+
+def _is_one_run_in_each_row(labels: object) -> bool:
+    """Whether labels of two classes are laid out as a padding mask is: with ones from an end."""
+    if not isinstance(labels, Tensor) or not are_token_labels(labels):
+        return False
+    marks = labels.cpu().long()
+    steps = marks.diff(dim=1)
+    return bool(marks.any(1).all() and ((steps <= 0).all() or (steps >= 0).all()))
 
 
 def _is_array(value: object) -> bool:

@@ -25,6 +25,7 @@ _PERMUTATIONS = {"permute", "transpose", "swapaxes", "swapdims", "movedim", "mov
 _RESHAPES = {"view", "view_as", "reshape", "reshape_as", "flatten", "unflatten"}
 _RESHAPES |= {"squeeze", "unsqueeze"}
 _REDUCTIONS = {"mean", "sum", "max", "min", "amax", "amin", "std", "var", "logsumexp"}
+_CONCATENATIONS = {"cat", "concat", "concatenate"}
 _UNTRACEABLE = {"einsum", "tensordot", "baddbmm", "rot90", "as_strided", "unfold", "fold"}
 
 
@@ -39,9 +40,15 @@ Axes = tuple[Axis, ...]
 
 
 class AxisTracer(TorchFunctionMode):
-    """While entered, follows the axes of every tensor that torch computes."""
+    """While entered, follows the axes of every tensor that torch computes.
+
+    Attributes:
+        joined: By their length, the sequences that were joined from pieces, as a class token and
+            the patches of an image are: the lengths of those pieces.
+    """
 
     def __init__(self) -> None:
+        self.joined: dict[int, tuple[int, ...]] = {}
         self._known: MutableMapping[Tensor, Axes] = WeakTensorKeyDictionary()
 
     def axes_of(self, tensor: Tensor) -> Axes:
@@ -68,7 +75,15 @@ class AxisTracer(TorchFunctionMode):
             reduced = _reduced_axes(operation, args, kwargs)
             for output in outputs:
                 self._known[output] = self._result_axes(operation, operands, output, reduced)
+            if operation in _CONCATENATIONS:
+                self._note_pieces(operands, outputs[0])
         return result
+
+    def _note_pieces(self, pieces: Sequence[Tensor], whole: Tensor) -> None:
+        lengths = tuple(piece.shape[1] for piece in pieces)
+        is_of_tokens = whole.ndim == 3 and traced_axis(self.axes_of(whole)) != 1
+        if is_of_tokens and len(pieces) > 1 and sum(lengths) == whole.shape[1]:
+            self.joined.setdefault(whole.shape[1], lengths)
 
     def _note_what_is_read(self, operation: str, operand: Tensor, args: Sequence[object]) -> None:
         """An operation also shows where its input has features, unless that is known already."""

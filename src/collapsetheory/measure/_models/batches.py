@@ -7,6 +7,7 @@ dictionary, and a dictionary may hold the labels too.
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
 from torch import Tensor
 from tqdm import tqdm
@@ -19,9 +20,33 @@ from collapsetheory.measure._models.nested import (
     with_tensors_changed,
 )
 
+Result = TypeVar("Result")
+
 LABEL_KEYS = ("labels", "label", "targets", "target", "y")
+SAMPLE_NAME_KEYS = ("idx", "index", "indices", "id", "sample_id", "path", "filename")
 # What torch's attention modules call the masks that say which position may see which.
 _ORDER_MASKS = ("src_mask", "tgt_mask", "memory_mask", "attn_mask", "causal_mask")
+_IF_ANOTHER_FORM = "For batches of another form, pass batch=lambda b: (b.x, b.y)"
+
+# A user's function of a batch, which may be of any type.
+BatchFunction = Callable[[Any], Result]
+
+
+class Batch(NamedTuple):
+    """A batch as the loader gave it, and what the user's function `batch` made of that."""
+
+    original: object
+    content: object
+
+    @classmethod
+    def of(cls, original: object, unpack: BatchFunction[object] | None) -> "Batch":
+        """Apply the function, if there is one."""
+        if unpack is not None and not callable(unpack):
+            raise InputError(
+                "batch must be a function of the loader's batches, such as lambda b: (b.x, b.y), "
+                f"got {type(unpack).__name__}"
+            )
+        return cls(original, original if unpack is None else unpack(original))
 
 
 @dataclass(frozen=True)
@@ -49,7 +74,8 @@ class Inputs:
         first = first_tensor([self.entries[name] for name in self.positional + self.keywords])
         if first is None or first.ndim == 0:
             raise InputError(
-                "a batch must hold a tensor of inputs, got none; pass a DataLoader, not a Dataset"
+                "a batch must hold a tensor of inputs, got none; pass a DataLoader, not a "
+                f"Dataset. {_IF_ANOTHER_FORM}"
             )
         return first.size(0)
 
@@ -77,7 +103,9 @@ class Inputs:
         return replace(self, entries=entries)
 
 
-def batches_of(loader: Iterable[object], *, progress: bool = False) -> Iterator[object]:
+def batches_of(
+    loader: Iterable[object], unpack: BatchFunction[object] | None, *, progress: bool = False
+) -> Iterator[Batch]:
     """Yield a loader's batches, and raise if it is no loader or has none."""
     if not isinstance(loader, Iterable) or isinstance(loader, Mapping) or hasattr(loader, "shape"):
         raise InputError(
@@ -86,7 +114,7 @@ def batches_of(loader: Iterable[object], *, progress: bool = False) -> Iterator[
     is_empty = True
     for batch in tqdm(loader, disable=not progress, unit="batch"):
         is_empty = False
-        yield batch
+        yield Batch.of(batch, unpack)
     if is_empty:
         raise InputError(
             "the loader must give at least one batch, got none; "
@@ -94,18 +122,24 @@ def batches_of(loader: Iterable[object], *, progress: bool = False) -> Iterator[
         )
 
 
-def class_labels(batch: object) -> object:
-    """Return the batch's labels, preferring those that are one for each sample."""
+def labels_in(batch: object) -> list[object]:
+    """Return all that the batch gives as labels."""
     inputs, labels = inputs_and_labels(batch)
     found = []
     if isinstance(inputs, Mapping):
         found = [inputs[key] for key in LABEL_KEYS if key in inputs]
     if labels is not None:
         found.append(labels)
+    return found
+
+
+def class_labels(batch: object) -> object:
+    """Return the batch's labels, preferring those that are one for each sample."""
+    found = labels_in(batch)
     if not found:
         raise InputError(
             "collapse needs labels: a batch must be (inputs, labels), "
-            "or a dictionary with the key 'labels'"
+            f"or a dictionary with the key 'labels'. {_IF_ANOTHER_FORM}"
         )
     for candidate in found:
         if not are_token_labels(candidate):
@@ -114,7 +148,8 @@ def class_labels(batch: object) -> object:
     if isinstance(first, Tensor) and bool(((first != 0) & (first != 1)).any()):
         raise InputError(
             f"labels must be one class for each sample, got tokens of shape {tuple(first.shape)}; "
-            "give the samples' classes too, under the key 'label' or as (inputs, classes)"
+            "give the samples' classes too, under the key 'label' or as (inputs, classes), "
+            "or make each token a sample with spatial='positions'"
         )
     return first
 
@@ -129,7 +164,7 @@ def inputs_and_labels(batch: object) -> tuple[object, object]:
         return batch[0], batch[1]
     raise InputError(
         f"a batch must be (inputs, labels), got {len(batch)} items; "
-        "give several inputs as one tuple or dictionary"
+        f"give several inputs as one tuple or dictionary. {_IF_ANOTHER_FORM}"
     )
 
 

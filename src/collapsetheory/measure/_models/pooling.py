@@ -9,6 +9,7 @@ from torch import Tensor
 
 from collapsetheory._core.devices import has_float64
 from collapsetheory._core.spatial import Spatial, as_rows
+from collapsetheory.measure._input import positions_of
 
 Mask = Annotated[Tensor, "sample", "position"]  # true where a position is not padding
 
@@ -17,11 +18,11 @@ _WIDENED_AT_ONCE = 2**18  # values: a float64 copy of this many stays in the CPU
 
 def position_count(shape: Sequence[int], axis: int) -> int:
     """Return the number of positions in a sample whose features are on this axis."""
-    return math.prod(length for index, length in enumerate(shape) if index not in (0, axis))
+    return math.prod(positions_of(shape, axis))
 
 
 def rows_of(tensor: Tensor, spatial: Spatial, axis: int, mask: Mask | None) -> Tensor:
-    """Return a layer as a new matrix on the host. It is reduced first, where it is.
+    """Return a layer as a new matrix. It stays on its device, if that has float64 to pool in.
 
     Args:
         tensor: The layer, of three axes or more, with the samples on the first.
@@ -35,7 +36,7 @@ def rows_of(tensor: Tensor, spatial: Spatial, axis: int, mask: Mask | None) -> T
         rows = _of_every_position(tensor, spatial, axis)
     else:
         rows = _of_real_positions(tensor, spatial, axis, mask.to(tensor.device))
-    return rows.to("cpu", copy=True)
+    return rows.clone()
 
 
 def _of_every_position(tensor: Tensor, spatial: Spatial, axis: int) -> Tensor:

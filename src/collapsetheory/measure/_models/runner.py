@@ -14,6 +14,10 @@ class ForwardError(InputError, RuntimeError):
     """The model failed on a batch. The error that it raised is the cause of this one."""
 
 
+class PassEnded(BaseException):
+    """Ends a forward pass early. As it is no `Exception`, the model's own handlers let it by."""
+
+
 class Runner:
     """Calls a model on its own device, with copies of the inputs, since it may overwrite them."""
 

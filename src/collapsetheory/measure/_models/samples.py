@@ -30,6 +30,11 @@ def few_samples(inputs: Inputs) -> Inputs:
     return inputs.changed(cut)
 
 
+def is_sequence_first(module: nn.Module) -> bool:
+    """Whether this is one of torch's sequence modules, with the samples on its second axis."""
+    return isinstance(module, nn.RNNBase | nn.MultiheadAttention) and not module.batch_first
+
+
 class TrialRun:
     """What a run on a few samples of the first batch showed.
 
@@ -43,6 +48,7 @@ class TrialRun:
         self._count = few.size
         self._shapes: dict[str, torch.Size] = {}
         self._axes: dict[str, Axes] = {}
+        self._joined: dict[int, tuple[int, ...]] = {}
         self._output: Tensor | None = None
         self._cut_a_sequence = False
         self.failure = self._run(runner, modules, few)
@@ -65,6 +71,10 @@ class TrialRun:
         """Return the axis to which the model's operations write this layer's features, if any."""
         return traced_axis(self._axes.get(layer, ()))
 
+    def pieces_of(self, length: int) -> tuple[int, ...]:
+        """Return the lengths of the pieces that the model joined to so many tokens, if it did."""
+        return self._joined.get(length, ())
+
     def check_inputs(self, output: object) -> None:
         """Raise if the inputs' first axis does not hold the samples, given the batch's output."""
         whole = first_tensor(output)
@@ -82,6 +92,7 @@ class TrialRun:
         self, runner: Runner, modules: Mapping[str, nn.Module], inputs: Inputs
     ) -> Exception | None:
         tracer = AxisTracer()
+        self._joined = tracer.joined
 
         def keep(layer: str, tensor: Tensor | None) -> None:
             self._shapes[layer] = torch.Size() if tensor is None else tensor.shape
@@ -90,8 +101,7 @@ class TrialRun:
 
         with watching(modules, keep), ExitStack() as hooks, torch.random.fork_rng(devices=[]):
             for module in runner.model.modules():
-                is_sequential = isinstance(module, nn.RNNBase | nn.MultiheadAttention)
-                if is_sequential and not module.batch_first:
+                if is_sequence_first(module):
                     hooks.enter_context(module.register_forward_pre_hook(self._note_sequence))
             try:
                 with tracer:

@@ -1,7 +1,7 @@
 """Similarity of the layers of torch models. Torch is imported only when these are called."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -9,8 +9,9 @@ import numpy as np
 from tqdm import tqdm
 
 from collapsetheory._core.errors import InputError, require
-from collapsetheory.measure._input import ChannelAxes, Layout, Spatial, layer_name
+from collapsetheory.measure._input import ChannelAxes, LayerFeatures, Layout, Spatial, layer_name
 from collapsetheory.measure._loaders import (
+    BatchChoice,
     LayerChoice,
     MaskChoice,
     ModelFeatures,
@@ -30,6 +31,8 @@ from collapsetheory.measure._similarity.samples import PairedSamples
 if TYPE_CHECKING:
     from torch import nn
 
+    from collapsetheory.measure._models.batches import Batch
+
 ModelOrState: TypeAlias = "nn.Module | Mapping[str, object]"
 Checkpoints: TypeAlias = (
     "Mapping[str, ModelOrState] | Mapping[int, ModelOrState] | Iterable[ModelOrState]"
@@ -43,6 +46,9 @@ def model_similarity(
     layers: LayerChoice = None,
     other_layers: LayerChoice = None,
     *,
+    other_loader: Iterable[object] | None = None,
+    batch: BatchChoice = None,
+    other_batch: BatchChoice = None,
     method: str = "cka",
     debiased: bool | None = None,
     kernel: KernelName = "linear",
@@ -63,6 +69,10 @@ def model_similarity(
         loader: Batches of inputs, with or without labels.
         layers: As in `model_collapse`.
         other_layers: The layers of `other`. The default is `layers`.
+        other_loader: The batches of `other`, of any size. They must hold the same samples in the
+            same order. Their number is checked, and any labels or ids that both loaders give.
+        batch: As in `model_collapse`.
+        other_batch: The same for `other`. The default is `batch`.
         method: As in `similarity`.
         debiased: As in `similarity`.
         kernel: As in `cka`.
@@ -84,33 +94,55 @@ def model_similarity(
         0.888889
     """
     require("torch", "torch")
-    from collapsetheory.measure._models.batches import batches_of
-    from collapsetheory.measure._models.reader import Reader
+    from collapsetheory.measure._models.readers.rows import RowReader
     from collapsetheory.measure._models.state import evaluating, with_state
 
     settings = SimilaritySettings(debiased, kernel, bandwidth, variance)
     comparison = LayerComparison(SimilarityMethod.named(method, settings))
     layout = Layout(spatial, channel_axis)
     layers = reusable(layers)
-    reader = Reader(model, layers, layout, masks)
+    reader = RowReader(model, layers, layout, masks)
     other_model = with_state(model, other, "other")
-    if other_model is model and other_layers is None:
+    has_own_inputs = other_loader is not None or other_batch is not None
+    if other_model is model and other_layers is None and not has_own_inputs:
         first = ModelFeatures(reader)
         second = first
     else:
         chosen = layers if other_layers is None else other_layers
-        other_reader = Reader(other_model, chosen, layout, masks)
+        other_reader = RowReader(other_model, chosen, layout, masks)
         first = ModelFeatures(reader, partial(sided_name, side="first"))
         second = ModelFeatures(other_reader, partial(sided_name, side="second"))
 
+    unpack = (batch, batch if other_batch is None else other_batch)
     with evaluating(model, other_model):
-        for batch in batches_of(loader, progress=progress):
-            left = list(first.read(batch).values())
-            right = left if second is first else list(second.read(batch).values())
+        for left, right in _both_sides(first, second, loader, other_loader, unpack, progress):
             if comparison.count == 0:
                 reader.check_patterns(second.reader.names)
             comparison.add(PairedSamples(left, right))
     return announced(similarity_of(comparison, reader.names, second.reader.names, spatial))
+
+
+def _both_sides(
+    first: ModelFeatures,
+    second: ModelFeatures,
+    loader: Iterable[object],
+    other_loader: Iterable[object] | None,
+    unpack: tuple[BatchChoice, BatchChoice],
+    progress: bool,
+) -> Iterator[tuple[list[LayerFeatures], list[LayerFeatures]]]:
+    """Yield the layers of two models on the same samples. `unpack` has each one's `batch`."""
+    from collapsetheory.measure._models.batches import Batch, batches_of
+    from collapsetheory.measure._models.readers.pairing import Side, paired
+
+    batches = batches_of(loader, unpack[0], progress=progress)
+    if other_loader is not None and other_loader is not loader:
+        other_side = Side(batches_of(other_loader, unpack[1]), second.read)
+        yield from paired(Side(batches, first.read), other_side, [loader, other_loader])
+        return
+    for batch in batches:
+        left, _ = first.read(batch)
+        other_batch = batch if unpack[1] is unpack[0] else Batch.of(batch.original, unpack[1])
+        yield left, left if second is first else second.read(other_batch)[0]
 
 
 def checkpoint_similarity(
@@ -119,6 +151,7 @@ def checkpoint_similarity(
     loader: Iterable[object],
     layers: LayerChoice = None,
     *,
+    batch: BatchChoice = None,
     method: str = "cka",
     debiased: bool | None = None,
     kernel: KernelName = "linear",
@@ -142,13 +175,14 @@ def checkpoint_similarity(
         1.0
     """
     require("torch", "torch")
-    from collapsetheory.measure._models.reader import Reader
+    from collapsetheory.measure._models.batches import batches_of
+    from collapsetheory.measure._models.readers.rows import RowReader
     from collapsetheory.measure._models.state import evaluating, with_state
 
     how = SimilarityMethod.named(method, SimilaritySettings(debiased, kernel, bandwidth, variance))
     layout = Layout(spatial, channel_axis)
     layers = reusable(layers)
-    final = ModelFeatures(Reader(model, layers, layout, masks))
+    final = ModelFeatures(RowReader(model, layers, layout, masks))
     check_repeatable(loader, "pass a DataLoader or a list")
 
     names = []
@@ -158,10 +192,10 @@ def checkpoint_similarity(
     states = checkpoints.items() if isinstance(checkpoints, Mapping) else enumerate(checkpoints)
     for key, state in tqdm(states, disable=not progress, unit="checkpoint"):
         title = f"checkpoint {key!r}"
-        reader = Reader(with_state(model, state, title), layers, layout, masks)
+        reader = RowReader(with_state(model, state, title), layers, layout, masks)
         early = ModelFeatures(reader, partial(_layer_of, title))
         with evaluating(model, reader.model):
-            comparisons = _layer_by_layer(how, early, final, loader, title)
+            comparisons = _layer_by_layer(how, early, final, batches_of(loader, batch), title)
         scores = [comparison.finish() for comparison in comparisons]
         names.append(str(key))
         values.append([score.values.item() for score in scores])
@@ -191,20 +225,20 @@ def _layer_by_layer(
     method: SimilarityMethod,
     early: ModelFeatures,
     final: ModelFeatures,
-    loader: Iterable[object],
+    batches: "Iterable[Batch]",
     title: str,
 ) -> list[LayerComparison]:
     """Compare each layer of a checkpoint with its namesake only, in one pass over the loader."""
-    from collapsetheory.measure._models.batches import batches_of
-
-    comparisons: dict[str, LayerComparison] = defaultdict(partial(LayerComparison, method))
-    for batch in batches_of(loader):
-        before = early.read(batch)
-        after = final.read(batch)
-        if list(before) != list(after):
-            raise InputError(f"{title} must have the layers {list(after)}, got {list(before)}")
+    comparisons: dict[int, LayerComparison] = defaultdict(partial(LayerComparison, method))
+    for batch in batches:
+        before, _ = early.read(batch)
+        after, _ = final.read(batch)
+        if early.reader.names != final.reader.names:
+            raise InputError(
+                f"{title} must have the layers {final.reader.names}, got {early.reader.names}"
+            )
         if not comparisons:
             final.reader.check_patterns()
-        for name, layer in after.items():
-            comparisons[name].add(PairedSamples([before[name]], [layer]))
+        for index, (earlier, layer) in enumerate(zip(before, after, strict=True)):
+            comparisons[index].add(PairedSamples([earlier], [layer]))
     return list(comparisons.values())

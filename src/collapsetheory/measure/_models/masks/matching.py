@@ -6,9 +6,10 @@ mask belongs to the layers whose length changes just as its own does.
 """
 
 import itertools
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from collapsetheory._core.errors import InputError
+from collapsetheory.measure._input import positions_of
 from collapsetheory.measure._models.masks.clues import Clue, Trust
 from collapsetheory.measure._models.masks.probes import Probe
 from collapsetheory.measure._models.pooling import Mask, position_count
@@ -43,23 +44,11 @@ class MaskMatcher:
             return None
         fitting = [source for source in clues if self._fits(layer, shape, axis, source, clues)]
         for first, second in itertools.permutations(fitting, 2):
-            if first in padded and not _agree(self._lengths(first), self._lengths(second)):
+            if first in padded and not agree(self._lengths(first), self._lengths(second)):
                 raise _refusal(layer, f"its positions may be those of {first} or of {second}")
 
-        for trust in Trust:
-            sources = [source for source in fitting if clues[source].trust is trust]
-            showing = [source for source in sources if source in padded]
-            if showing:
-                return _agreed_mask(layer, showing[0], {each: clues[each] for each in sources})
-            if any(clues[source].is_final for source in sources):
-                return None
-        for source in padded:
-            if self._may_follow(layer, source):
-                verb = "suggests" if clues[source].trust is Trust.SUSPICION else "shows"
-                raise _refusal(
-                    layer, f"{source} {verb} padding, but does not fit its shape {tuple(shape)}"
-                )
-        return None
+        unplaced = (source for source in padded if self._may_follow(layer, source))
+        return trusted_mask(layer, shape, clues, fitting, padded, unplaced)
 
     def _lengths(self, source: str) -> Lengths:
         return tuple(probe.lengths.get(source) for probe in self._probes)
@@ -69,7 +58,7 @@ class MaskMatcher:
     ) -> bool:
         """Whether the layer's positions are one axis, which is as long as the clue in every run."""
         count = position_count(shape, axis)
-        positions = [length for index, length in enumerate(shape) if index not in (0, axis)]
+        positions = positions_of(shape, axis)
         if clues[source].real.shape[1] != count or count not in positions:
             return False
         lengths: list[int | None] = []
@@ -81,7 +70,7 @@ class MaskMatcher:
                 return False
             else:
                 lengths.append(position_count(probed, axis))
-        return _agree(tuple(lengths), self._lengths(source))
+        return agree(tuple(lengths), self._lengths(source))
 
     def _may_follow(self, layer: str, source: str) -> bool:
         """False only if the layer kept its shape whenever the clue's sequence was shortened."""
@@ -92,6 +81,37 @@ class MaskMatcher:
         if not shortening or layer not in whole.shapes:
             return True
         return any(probe.shapes.get(layer) != whole.shapes[layer] for probe in shortening)
+
+
+def trusted_mask(
+    layer: str,
+    shape: Sequence[int],
+    clues: Mapping[str, Clue],
+    fitting: Collection[str],
+    padded: Collection[str],
+    unplaced: Iterable[str],
+) -> Mask | None:
+    """Return the mask of the most trusted fitting clue, or None if there is no padding.
+
+    Args:
+        layer: Its name.
+        shape: What the mask is for.
+        clues: All of them, by source.
+        fitting: Those that are known to have its positions.
+        padded: Those that show padding where it matters.
+        unplaced: Those for which the layer is refused, unless a fitting one settles its padding.
+    """
+    for trust in Trust:
+        sources = [source for source in fitting if clues[source].trust is trust]
+        showing = [source for source in sources if source in padded]
+        if showing:
+            return _agreed_mask(layer, showing[0], {each: clues[each] for each in sources})
+        if any(clues[source].is_final for source in sources):
+            return None
+    for source in unplaced:
+        verb = "suggests" if clues[source].trust is Trust.SUSPICION else "shows"
+        raise _refusal(layer, f"{source} {verb} padding, but does not fit the shape {tuple(shape)}")
+    return None
 
 
 def _agreed_mask(layer: str, source: str, equals: Mapping[str, Clue]) -> Mask:
@@ -115,6 +135,7 @@ def _refusal(layer: str, reason: str) -> InputError:
     )
 
 
-def _agree(first: Lengths, second: Lengths) -> bool:
+def agree(first: Lengths, second: Lengths) -> bool:
+    """Whether two things are alike in every probe that reached both."""
     pairs = zip(first, second, strict=True)
     return all(one == other for one, other in pairs if one is not None and other is not None)

@@ -16,7 +16,7 @@ from collapsetheory.measure._models.batches import Inputs
 from collapsetheory.measure._models.hooks import watching
 from collapsetheory.measure._models.masks.clues import is_content, is_lengths, is_target
 from collapsetheory.measure._models.masks.finder import ClueFinder
-from collapsetheory.measure._models.nested import last_name
+from collapsetheory.measure._models.nested import last_name, tensors_in
 from collapsetheory.measure._models.runner import Runner
 
 _MOST_ENTRIES_TO_SPLIT = 6  # all their splits are tried, which takes up to 62 short runs
@@ -25,11 +25,16 @@ _KEPT_SHARE = 2 / 3  # of a shortened sequence: layers that subsample it must ge
 
 @dataclass(frozen=True)
 class Probe:
-    """The layers' shapes and the clues' lengths in one run, as far as it came."""
+    """The layers' shapes and the clues' lengths in one run, as far as it came.
+
+    `output` is the shape of the model's logits, or else of the first tensor that it returns with
+    more than one axis.
+    """
 
     shapes: Mapping[str, torch.Size]
     lengths: Mapping[str, int]
     succeeded: bool
+    output: torch.Size | None
 
 
 def run_probes(
@@ -116,13 +121,19 @@ def _probe(
             shapes[layer] = tensor.shape
 
     succeeded = False
+    output = None
     with (
         watching(modules, keep),
         finder.watching(inputs) as clues,
         torch.random.fork_rng(devices=[]),
         suppress(Exception),  # a model that needs a fixed length may fail in any way
     ):
-        runner.run(inputs)
+        output = _shape_of_scores(runner.run(inputs))
         succeeded = True
     lengths = {source: clue.real.shape[1] for source, clue in clues.items()}
-    return Probe(shapes, lengths, succeeded)
+    return Probe(shapes, lengths, succeeded, output)
+
+
+def _shape_of_scores(output: object) -> torch.Size | None:
+    shapes = {path: tensor.shape for path, tensor in tensors_in(output) if tensor.ndim > 1}
+    return shapes.get("logits", next(iter(shapes.values()), None))

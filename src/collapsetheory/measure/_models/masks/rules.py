@@ -1,18 +1,17 @@
 """The masks that the user gives, where the batch and the model do not show them."""
 
 import math
-from collections.abc import Callable, Collection, Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
 
 from torch import Tensor
 
 from collapsetheory._core.errors import InputError
 from collapsetheory.measure._input import check_all_used, pattern_for
-from collapsetheory.measure._models.batches import Inputs
+from collapsetheory.measure._models.batches import BatchFunction, Inputs
 from collapsetheory.measure._models.pooling import Mask
 
 # The key of a batch's mask, a function from the batch to a mask, or None for no padding.
-MaskRule = str | Callable[[Any], Tensor] | None
+MaskRule = str | BatchFunction[Tensor] | None
 
 
 class MaskRules:

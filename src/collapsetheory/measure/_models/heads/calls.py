@@ -1,0 +1,206 @@
+"""The linear maps of a forward pass.
+
+Those are the calls of `Linear` modules and of 1 × 1 convolutions, and products with one of the
+model's own matrices, such as ``h @ embedding.weight.T`` or ``F.linear(h, embedding.weight)``.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
+
+from collapsetheory._core.errors import InputError
+from collapsetheory.measure._input import module_of
+from collapsetheory.measure._models.hooks import CallNames
+from collapsetheory.measure._models.layers import find_modules, plain_modules
+from collapsetheory.measure._models.nested import first_tensor
+
+_CONVOLUTIONS = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
+_PRODUCTS = ("linear", "matmul", "mm")
+# What is still the same matrix after these. "get" is how the properties `T` and `mT` appear.
+_KEEP_A_MATRIX = ("get", "t", "transpose", "permute", "contiguous", "detach", "to", "float")
+_SUGGESTED_MAPS = 5
+
+
+@dataclass(frozen=True)
+class LinearCall:
+    """One use of a linear map. Its tensors are the model's own, and must not be kept.
+
+    Attributes:
+        name: Of the module or the matrix, with "#2" for its second use.
+        weight: Gives the matrix, outputs × features.
+        read: The input.
+        written: The output, with any bias.
+        axis: That of the features in both.
+    """
+
+    name: str
+    weight: Callable[[], Tensor]
+    read: Tensor
+    written: Tensor
+    axis: int
+
+
+class CallListener:
+    """Is told what happens in one forward pass. By default it does nothing."""
+
+    def started(self) -> None:
+        """The pass begins, or begins anew."""
+
+    def before(self, name: str) -> None:
+        """A linear map is about to be computed."""
+
+    def after(self, call: LinearCall) -> None:
+        """It has been. A product comes once more if a bias is then added to it."""
+
+    def upsampled(self, maps: Tensor, result: Tensor) -> None:
+        """Maps have been interpolated."""
+
+
+class LinearMaps:
+    """The modules and matrices of one model that can be linear maps.
+
+    Attributes:
+        modules: The name of each such module.
+        matrices: Each matrix among the parameters and buffers, by its name less ".weight".
+        convolved_widths: The numbers of channels that its convolutions of any size write.
+    """
+
+    def __init__(self, model: nn.Module) -> None:
+        self._model = model
+        self.modules: dict[nn.Module, str] = {}
+        self.matrices: dict[str, Tensor] = {}
+        self.convolved_widths: set[int] = set()
+        for name, module in plain_modules(model).items():
+            if isinstance(module, nn.Linear) or _is_pointwise(module):
+                self.modules.setdefault(module, name)
+            if isinstance(module, _CONVOLUTIONS):
+                self.convolved_widths.add(module.out_channels)
+            own = [*module.named_parameters(name, False), *module.named_buffers(name, False)]
+            self.matrices |= {key.removesuffix(".weight"): W for key, W in own if W.ndim == 2}
+
+    def call_named(self, classifier: object) -> str:
+        """Return the name of the call that a user means, who may name any of tied weights."""
+        if not isinstance(classifier, str):
+            raise InputError(
+                f"classifier must be the name of a Linear, got {type(classifier).__name__}"
+            )
+        name = module_of(classifier)
+        number = classifier.removeprefix(name)
+        matrix = self.matrices.get(name.removesuffix(".weight"))
+        found = [] if matrix is not None else list(find_modules(self._model, name).values())
+        if len(found) == 1 and found[0] in self.modules:
+            return self.modules[found[0]] + number
+        if matrix is None:
+            raise InputError(
+                "classifier must name one Linear, 1 × 1 convolution or tied embedding, got "
+                f"{classifier!r}; the model's last ones are "
+                f"{list(self.modules.values())[-_SUGGESTED_MAPS:]}"
+            )
+        tied = [key for key, each in self.matrices.items() if each is matrix]
+        modules = [key for key in [name, *tied] if key in self.modules.values()]
+        return (modules or tied)[0] + number
+
+    @contextmanager
+    def watching(self, listener: CallListener) -> Iterator[None]:
+        """Tell the listener of one forward pass."""
+        listener.started()
+        watcher = _Watcher(self.matrices, listener)
+        with ExitStack() as hooks:
+            for module, name in self.modules.items():
+                hooks.enter_context(module.register_forward_pre_hook(partial(watcher.enter, name)))
+                hooks.enter_context(module.register_forward_hook(watcher.leave, with_kwargs=True))
+            hooks.enter_context(watcher)
+            yield
+
+
+class _Watcher(TorchFunctionMode):
+    """Follows one forward pass: modules through its hooks, and the rest while it is entered."""
+
+    def __init__(self, matrices: Mapping[str, Tensor], listener: CallListener) -> None:
+        self._listener = listener
+        self._names = CallNames()
+        self._open_calls: list[str] = []
+        self._latest_product: LinearCall | None = None
+        # By identity. Each is held, so that no other tensor takes its place in memory.
+        self._matrices: dict[int, tuple[str, Tensor]] = {}
+        for name, matrix in matrices.items():
+            self._matrices.setdefault(id(matrix), (name, matrix))
+
+    def enter(self, name: str, module: nn.Module, args: object) -> None:
+        self._open_calls.append(self._names.next(name))
+        self._listener.before(self._open_calls[-1])
+
+    def leave(self, module: nn.Module, args: object, kwargs: object, output: object) -> None:
+        read = first_tensor([args, kwargs])
+        if read is not None and isinstance(output, Tensor):
+            axis = -1 if isinstance(module, nn.Linear) else 1
+            weight = partial(_weight_of, module)
+            self._report(LinearCall(self._open_calls[-1], weight, read, output, axis))
+        self._open_calls.pop()
+
+    def __torch_function__(
+        self,
+        func: Callable[..., object],
+        types: object,
+        args: Sequence[object] = (),
+        kwargs: Mapping[str, object] | None = None,
+    ) -> object:
+        kwargs = kwargs or {}
+        run = partial(func, *args, **kwargs)
+        operands = [each for each in (*args, *kwargs.values()) if isinstance(each, Tensor)]
+        if self._open_calls or not operands:
+            return run()
+        operation = getattr(func, "__name__", "").strip("_")
+        if operation in _PRODUCTS and len(operands) > 1 and id(operands[1]) in self._matrices:
+            return self._product(run, operands[0], operands[1], is_transposed=operation != "linear")
+        result = run()
+        if isinstance(result, Tensor):
+            self._follow(operation, operands, result)
+        return result
+
+    def _product(
+        self, run: Callable[[], object], read: Tensor, matrix: Tensor, *, is_transposed: bool
+    ) -> object:
+        name = self._names.next(self._matrices[id(matrix)][0])
+        self._listener.before(name)
+        written = run()
+        if isinstance(written, Tensor):
+            weight = matrix.t if is_transposed else matrix.detach
+            self._latest_product = LinearCall(name, weight, read, written, axis=-1)
+            self._report(self._latest_product)
+        return written
+
+    def _follow(self, operation: str, operands: Sequence[Tensor], result: Tensor) -> None:
+        first, product = operands[0], self._latest_product
+        if operation in _KEEP_A_MATRIX and id(first) in self._matrices and result.ndim == 2:
+            self._matrices[id(result)] = (self._matrices[id(first)][0], result)
+        elif operation == "interpolate":
+            self._listener.upsampled(first, result)
+        elif operation in ("add", "iadd") and product is not None and len(operands) == 2:
+            unbiased, bias = sorted(operands, key=torch.numel, reverse=True)
+            if unbiased is product.written and bias.numel() == unbiased.shape[-1]:
+                self._report(replace(product, written=result))
+
+    def _report(self, call: LinearCall) -> None:
+        if not call.read.is_nested and call.read.ndim == call.written.ndim >= 2:
+            self._listener.after(call)
+
+
+def _is_pointwise(module: nn.Module) -> bool:
+    """Whether this is a convolution that applies one matrix at each position."""
+    if not isinstance(module, _CONVOLUTIONS):
+        return False
+    is_unpadded = isinstance(module.padding, str) or not any(module.padding)
+    return is_unpadded and {*module.kernel_size, *module.stride, module.groups} == {1}
+
+
+def _weight_of(module: nn.Module) -> Tensor:
+    weight = module.weight
+    if not isinstance(weight, Tensor):
+        raise InputError(f"the weight of a {type(module).__name__} must be a tensor")
+    return weight.flatten(1)
