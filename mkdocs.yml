@@ -16,6 +16,7 @@ nav:
       - cross-entropy-bound.md
       - phase-map.md
       - variants.md
+      - residual.md
       - atlas.md
       - certificates.md
   - Training:

@@ -16,6 +16,7 @@ ENSEMBLES_ON_IMAGES = MULTIVIEW.at("the experiments on real images, from a summa
 ANGULAR_KD = published(references.ANGULAR_KD, note="from a summary")
 NOISE_INJECTION = published(references.NOISE_INJECTION, note="from its abstract and a summary")
 RESIDUAL_NETWORKS = published(references.RESIDUAL_NETWORKS, note="from a summary")
+RESIDUAL_COLLAPSE = published(references.RESIDUAL_COLLAPSE, note="from its text")
 SVCCA = published(references.SVCCA, note="from a summary")
 CKA = published(references.CKA, note="from its abstract")
 

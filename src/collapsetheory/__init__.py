@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from collapsetheory._core.errors import DeviceError, InputError
-from collapsetheory.atlas import best_known, best_map, bracket, certify, verify
+from collapsetheory.atlas import best_known, best_map, bracket, certify, residual_map, verify
 from collapsetheory.theory import (
     DUFM,
     Construction,
@@ -81,6 +81,7 @@ __all__ = [
     "optimum",
     "paired",
     "phase_map",
+    "residual_map",
     "schatten_bound",
     "schatten_norm",
     "srg",

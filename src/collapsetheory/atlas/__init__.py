@@ -6,6 +6,7 @@ from collapsetheory.atlas._bracket import Bracket, bracket, bracket_among, round
 from collapsetheory.atlas._catalogue import closed_forms
 from collapsetheory.atlas._map import BestMap, best_map
 from collapsetheory.atlas._references import references
+from collapsetheory.atlas._residual_map import ResidualMap, residual_map
 from collapsetheory.atlas.certificates import CertificateError, Verified, certify, verify
 from collapsetheory.atlas.counterexamples import counterexample
 from collapsetheory.atlas.store import CLASSES, DEPTHS
@@ -17,6 +18,7 @@ __all__ = [
     "BestMap",
     "Bracket",
     "CertificateError",
+    "ResidualMap",
     "Verified",
     "best_known",
     "best_map",
@@ -28,6 +30,7 @@ __all__ = [
     "cross_entropy",
     "entry",
     "references",
+    "residual_map",
     "rounded_up",
     "verify",
 ]

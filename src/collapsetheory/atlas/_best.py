@@ -9,6 +9,7 @@ from collapsetheory.atlas._catalogue import offers
 from collapsetheory.atlas._chooser import MOST_BY_INDEX, Chooser
 from collapsetheory.atlas._knapsack import merged
 from collapsetheory.atlas._least_index import least_index_sum
+from collapsetheory.atlas.residual import residual_best
 from collapsetheory.atlas.uneven import uneven_best
 from collapsetheory.theory.blocks import Grid
 from collapsetheory.theory.losses import LossName
@@ -35,6 +36,9 @@ def best_known(p: DUFM, width: int | None = None) -> Solution:
     to 2,000 classes. It is never above `dnc`, `srg` or the best known solution without the bias.
     Hidden biases are left at zero, so better solutions may exist.
 
+    With residual blocks it is DNC, or a network whose blocks amplify a layer of low rank. That
+    takes a few seconds, and needs the squared loss and a width of K or more.
+
     Args:
         p: The problem.
         width: The most neurons that a layer may have. The default is the problem's own limit.
@@ -48,6 +52,8 @@ def best_known(p: DUFM, width: int | None = None) -> Solution:
     if width is not None:
         width = whole("width", width)
         p = replace(p, width=min(width, p.width or width))
+    if "residual" in p.departures:
+        return residual_best(p, _best_sum)
     if p.architecture.has_hidden_bias:
         return UnusedBiases(p, best_known(without_hidden_bias(p)))
     return uneven_best(p, _best_sum) if is_uneven(p) else _best_sum(p)

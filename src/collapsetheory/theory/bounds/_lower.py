@@ -20,7 +20,8 @@ def lower_bound(p: DUFM) -> float:
     vanishes it approaches the loss of a solution whose cost index is `index_bound(p)`.
 
     With unequal classes it is the bound of the best subset of samples that has equal ones, and a
-    decayed bias lowers it by the most that such a bias can save. Both loosen it.
+    decayed bias lowers it by the most that such a bias can save. Both loosen it. Residual
+    blocks have a bound of their own, and no `index_bound`.
 
     Args:
         p: A problem without a free bias.

@@ -189,7 +189,8 @@ def decay_ratios(weight_decays: Sequence[float]) -> list[tuple[Fraction, int]]:
 
 def gain_at(arithmetic: Arithmetic, product: Number) -> Number:
     """Return the w >= 0 for which w (1 + w) is the given product, accurately for small ones too."""
-    return 2 * product / (1 + arithmetic.sqrt(1 + 4 * product))
+    gain: Number = 2 * product / (1 + arithmetic.sqrt(1 + 4 * product))
+    return gain
 
 
 def _last_gain(holds: Callable[[float], object], low: float = _LEAST_W) -> float:

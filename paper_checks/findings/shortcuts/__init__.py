@@ -1,0 +1,1 @@
+"""Our findings on residual blocks."""

@@ -1,0 +1,12 @@
+"""The best known solutions of the residual model, under the squared loss.
+
+_network    what its numerical solutions share
+_cores      the plain networks that they are built on
+_amplified  a core, with blocks of low rank that amplify its thin layer
+_descent    a short descent from those
+_best       the choice among them and the collapsed solution
+"""
+
+from collapsetheory.atlas.residual._best import residual_best
+
+__all__ = ["residual_best"]
