@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from collapsetheory._core.errors import InputError
 from collapsetheory.atlas.uneven._polish import polished
-from collapsetheory.atlas.uneven._starts import PlainSolver, starts
+from collapsetheory.atlas.uneven._starts import FEW_CLASSES, PlainSolver, starts
 from collapsetheory.theory import DUFM, Solution, UnknownOptimumError, dnc, optimum, srg
 from collapsetheory.theory.model import lowest
 from collapsetheory.theory.uneven import (
@@ -47,13 +47,15 @@ def uneven_best(p: DUFM, plain: PlainSolver) -> Solution:
 @lru_cache(maxsize=4)  # two problems, each with its bias and without
 def _searched(p: DUFM, plain: PlainSolver) -> Network:
     reduced = Reduced(p)
-    networks = starts(reduced, plain)
+    has_forerunner = p.bias and not p.is_balanced
+    # With many classes a bias changes little, and the search without it has tried the starts.
+    networks = [] if has_forerunner and p.K > FEW_CLASSES else starts(reduced, plain)
     with suppress(InputError):
         if isinstance(graph := srg(p), Refitted):
             networks.append(graph.network)
     if p.allows_width(p.K):
         networks.append(orthogonal_network(p))
-    if p.bias and not p.is_balanced:
+    if has_forerunner:
         unbiased = _searched(without_bias(p), plain)
         networks.append(refitted(reduced, unbiased, reduced.evaluations(unbiased)))
     networks.append(at_rest(reduced, reduced.zero()))

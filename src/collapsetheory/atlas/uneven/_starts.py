@@ -22,7 +22,7 @@ PlainSolver: TypeAlias = Callable[[DUFM], Construction]
 
 _MOST_ENTRIES = 2 * 10**6  # in a layer's class means. A wider construction gives way to a narrower
 _MOST_PLACED = 4
-_FEW_CLASSES = 40  # up to here the atlas answers at once, and one class's neurons matter
+FEW_CLASSES = 40  # up to here the atlas answers at once, and one class's neurons matter
 _OTHER_DECAYS = (0.4, 3)  # the factors by which they are lighter. They have other best ranks
 _SHARING_LENGTH = 2  # of a class on all the others' neurons, in lengths of theirs
 _BRIEFLY = 20  # gradients
@@ -35,7 +35,7 @@ def starts(reduced: Reduced, plain: PlainSolver) -> list[Network]:
         counts[1:] = dict.fromkeys(map(_on_a_shelf, counts[1:]))
     found = best_placed(reduced, lambda part: [_buildable(part, plain)], counts)[:_MOST_PLACED]
     found[:1] = [refitted(reduced, best, reduced.evaluations(best)) for best in found[:1]]
-    if reduced.K > _FEW_CLASSES:
+    if reduced.K > FEW_CLASSES:
         return found
 
     others = [

@@ -29,7 +29,7 @@ def descended(reduced: Reduced, network: Network, evaluations: int) -> Network:
 
 
 def shallow_optimum(reduced: Reduced) -> Network:
-    """Return the minimum at L = 1, by a descent from a simplex.
+    """Return the minimum at L = 1, by a descent from a simplex. At a short width it may be local.
 
     The least penalty of the logits Z = W X is λ̄ times their nuclear norm, so from width K on the
     problem is convex in Z and b. A descent cannot raise the rank, so it starts from the full one.
