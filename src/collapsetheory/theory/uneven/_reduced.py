@@ -37,7 +37,7 @@ _NEGLIGIBLE_LOGIT = -600  # below the largest. Smaller exponentials would be slo
 # multiplication in a product of matrices, of which a core does about 2e10 a second.
 _WORK_OF_THE_CALLS, _WORK_OF_AN_OUTPUT, _PRODUCTS = 5e6, 400, 4
 _WORK_OF_A_DESCENT, _FEWEST_EVALUATIONS = 2e9, 20
-_WORK_TO_REST, _EVALUATIONS_TO_REST = 5e10, (60, 1000)  # the fewest leave about 1e-7 of the loss
+_WORK_TO_REST, _EVALUATIONS_TO_REST = 5e10, (60, 1000)  # the fewest leave about 1e-6 of the loss
 
 
 class Fits(NamedTuple):
