@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 
 from collapsetheory._core.arrays import FloatArray
+from collapsetheory._core.errors import InputError
 from collapsetheory.theory._citations import DERIVED_HERE
 from collapsetheory.theory.arithmetic import FLOAT, Arithmetic, Digits, Number, as_typed
 from collapsetheory.theory.blocks import Grid
@@ -44,6 +45,8 @@ class ResidualCollapse(Solution):
     """
 
     def __init__(self, problem: DUFM) -> None:
+        if "residual" not in problem.departures:
+            raise InputError("this solution needs residual=True and L >= 2; use ct.dnc(p)")
         problem.require("DNC", "residual", "loss", "nonnegative", "width")
         problem.require_width("DNC", problem.K)
         self.problem = problem

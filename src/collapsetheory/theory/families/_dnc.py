@@ -22,7 +22,7 @@ def dnc(p: DUFM) -> Solution:
 
     Its loss is $\min_{u \ge 0} \frac{1}{2(1+u)} + \frac{L}{2}(K\bar\lambda)^{(L+1)/L} u^{1/L}$.
     Under cross-entropy the logits are a simplex, and so are the class means if no ReLU or
-    constraint keeps them non-negative. With shortcuts it is a `ResidualCollapse`.
+    constraint keeps them non-negative. With residual blocks, each block is w I.
 
     With unequal classes each size has its own length, and the smallest classes may be dropped. With
     a bias, the lengths and the last layer are refitted from there. Without ReLUs it is `optimum`,

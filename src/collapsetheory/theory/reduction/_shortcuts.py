@@ -208,4 +208,5 @@ def _polished(arithmetic: Arithmetic, function: Callable[[Number], Number], w: f
     if not isinstance(arithmetic, Digits):
         return w
     start = arithmetic.number(w)
-    return start * arithmetic.zero_near(lambda ratio: function(ratio * start), 1)
+    zero: Number = start * arithmetic.zero_near(lambda ratio: function(ratio * start), 1)
+    return zero
