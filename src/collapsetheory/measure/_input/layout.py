@@ -32,12 +32,6 @@ class Layout:
         else:
             choice("channel_axis", self.channel_axis, CHANNEL_AXES)
 
-    def with_whole_samples(self) -> "Layout":
-        """Return the layout, if it keeps one row for each label."""
-        allowed = [spatial for spatial in SPATIAL_CHOICES if spatial != "positions"]
-        choice("spatial, in a measure with labels,", self.spatial, allowed)
-        return self
-
     def axis_of(self, layer: str) -> int | None:
         """The axis given for a layer, under its name or a pattern, if there is one."""
         if not isinstance(self.channel_axis, Mapping):

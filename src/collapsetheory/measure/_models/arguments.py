@@ -37,7 +37,11 @@ def configs_of(modules: Iterable[nn.Module]) -> list[object]:
 
 
 class Binder:
-    """Matches the entries of batches to the parameters of one model's forward pass."""
+    """Matches the entries of batches to the parameters of one model's forward pass.
+
+    Attributes:
+        has_decoder: Whether the model says that it has an encoder and a decoder.
+    """
 
     def __init__(self, model: nn.Module) -> None:
         parameters = parameters_of(model)
@@ -48,8 +52,8 @@ class Binder:
         self._fitting_calls: set[tuple[tuple[str, ...], tuple[str, ...]]] = set()
         # Models from `transformers` say whether they have a decoder, which is fed from the labels.
         configs = configs_of(model.modules())
-        self._has_decoder = any(getattr(each, "is_encoder_decoder", False) for each in configs)
-        self._labels_only_give_a_loss = not self._has_decoder and any(
+        self.has_decoder = any(getattr(each, "is_encoder_decoder", False) for each in configs)
+        self._labels_only_give_a_loss = not self.has_decoder and any(
             hasattr(each, "is_encoder_decoder") for each in configs
         )
 
@@ -109,7 +113,7 @@ class Binder:
         if not are_token_labels(entries[key]) or "decoder_input_ids" in entries:
             return False
         if parameter is None:
-            return key == "labels" and self._has_decoder and self._takes_any_name
+            return key == "labels" and self.has_decoder and self._takes_any_name
         return not self._labels_only_give_a_loss
 
     def _lacks_first_argument(self, keywords: Sequence[str], others: Sequence[str]) -> bool:

@@ -82,6 +82,9 @@ class LinearMaps:
                 self.convolved_widths.add(module.out_channels)
             own = [*module.named_parameters(name, False), *module.named_buffers(name, False)]
             self.matrices |= {key.removesuffix(".weight"): W for key, W in own if W.ndim == 2}
+        # Tied weights go by the first of their names, which is that of a module if one has them.
+        of_modules = [name for name in self.modules.values() if name in self.matrices]
+        self.matrices = {name: self.matrices[name] for name in [*of_modules, *self.matrices]}
 
     def call_named(self, classifier: object) -> str:
         """Return the name of the call that a user means, who may name any of tied weights."""
@@ -90,6 +93,8 @@ class LinearMaps:
                 f"classifier must be the name of a Linear, got {type(classifier).__name__}"
             )
         name = module_of(classifier)
+        if name in self.modules.values():
+            return classifier
         number = classifier.removeprefix(name)
         matrix = self.matrices.get(name.removesuffix(".weight"))
         found = [] if matrix is not None else list(find_modules(self._model, name).values())
@@ -101,9 +106,7 @@ class LinearMaps:
                 f"{classifier!r}; the model's last ones are "
                 f"{list(self.modules.values())[-_SUGGESTED_MAPS:]}"
             )
-        tied = [key for key, each in self.matrices.items() if each is matrix]
-        modules = [key for key in [name, *tied] if key in self.modules.values()]
-        return (modules or tied)[0] + number
+        return next(key for key, each in self.matrices.items() if each is matrix) + number
 
     @contextmanager
     def watching(self, listener: CallListener) -> Iterator[None]:
@@ -187,7 +190,8 @@ class _Watcher(TorchFunctionMode):
                 self._report(replace(product, written=result))
 
     def _report(self, call: LinearCall) -> None:
-        if not call.read.is_nested and call.read.ndim == call.written.ndim >= 2:
+        is_real = call.read.is_floating_point() and not call.read.is_nested
+        if is_real and call.read.ndim == call.written.ndim >= 2:
             self._listener.after(call)
 
 

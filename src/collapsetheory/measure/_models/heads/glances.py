@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated
 
 import numpy as np
@@ -36,6 +37,12 @@ class Glance:
         rows = features_last[tuple(map(torch.tensor, np.unravel_index(places, leading)))]
         return cls((count, width), rows.cpu().nan_to_num(0, 0, 0))  # padding may hold anything
 
+    @cached_property
+    def _error(self) -> float:
+        """How far rounding may have moved an entry."""
+        relative = max(torch.finfo(self.rows.dtype).eps, _POOLING_ERROR)
+        return relative * float(self.rows.abs().max())
+
     def equals(self, other: "Glance") -> bool:
         """Whether these are the other's values, in the other's type."""
         return self.shape == other.shape and self.rows.to(other.rows.dtype).equal(other.rows)
@@ -44,9 +51,8 @@ class Glance:
         """Whether these are the other's values, but for its rounding."""
         if self.shape != other.shape:
             return False
-        error = max(torch.finfo(other.rows.dtype).eps, _POOLING_ERROR)
-        ours, theirs = self.rows.double(), other.rows.double()
-        return bool((ours - theirs).abs().max() <= error * theirs.abs().max())
+        first_row_agrees = _largest_gap(self.rows[0], other.rows[0]) <= other._error  # quickly
+        return first_row_agrees and _largest_gap(self.rows, other.rows) <= other._error
 
     def ranks_like(self, other: "Glance") -> bool:
         """Whether, in each row, a larger entry of ours is never a smaller one of the other's."""
@@ -54,3 +60,7 @@ class Glance:
             return False
         ordered = other.rows.gather(1, self.rows.argsort(1))
         return bool((ordered[:, 1:] >= ordered[:, :-1]).all())
+
+
+def _largest_gap(first: Tensor, second: Tensor) -> float:
+    return float((first.double() - second.double()).abs().max())

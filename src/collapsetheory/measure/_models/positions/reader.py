@@ -125,7 +125,7 @@ class PositionReader(Reader):
     def read(self, batch: Batch, watch: Watch = nullcontext) -> BatchPositions:
         """Run one batch, inside a context from `watch`. Use inside `evaluating`."""
         inputs = self._binder.bind(batch.content, labels_by_position=True)
-        targets = Targets.of(batch.content, inputs, self._shift)
+        targets = Targets.of(batch.content, inputs, self._shift, has_decoder=self._binder.has_decoder)
         forward = self._run(batch, inputs, watch)
         if not self.names:
             self._choose(forward, targets)

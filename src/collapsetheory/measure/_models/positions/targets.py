@@ -35,10 +35,15 @@ class Targets:
     shift: int
 
     @classmethod
-    def of(cls, batch: object, inputs: Inputs, shift: int) -> "Targets":
+    def of(cls, batch: object, inputs: Inputs, shift: int, *, has_decoder: bool) -> "Targets":
         """Find the labels of a batch. With a shift they are its tokens, if it has no others."""
         found = labels_in(batch)
         by_position = [labels for labels in found if _has_positions(labels)]
+        if shift and by_position and has_decoder:
+            raise InputError(
+                "with a shift, each label must stand at its own token, but the labels of a "
+                "sequence-to-sequence model are already the next tokens; leave shift out"
+            )
         tokens = _tokens_of(inputs)
         if shift and not by_position and tokens is not None:
             by_position = [tokens]
