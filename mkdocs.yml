@@ -27,6 +27,7 @@ nav:
   - Real networks:
       - measure.md
       - measure-models.md
+      - measure-positions.md
       - measure-files.md
       - heads.md
       - which-measure.md

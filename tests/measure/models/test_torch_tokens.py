@@ -186,6 +186,7 @@ def test_rows_stay_on_the_device(device, head):
         (IDS, {}, "needs labels"),
         ((IDS, TAGS[:, 0]), {}, "a class for each token or pixel"),
         ((IDS, TAGS[:, :-1]), {}, r"layer 'block' .* \(8, 12, 5\) for labels of shape \(8, 11\)"),
+        ((IDS[:, :6], TAGS), {}, "as long as the input"),
         ((IDS, TAGS[:-1]), {}, "same samples"),
         ((IDS, TAGS / 2), {}, "whole numbers"),
         ((IDS[:, :4], torch.eye(4)[TAGS[:, :4]]), {}, r"argmax\(-1\)"),

@@ -24,6 +24,7 @@ from collapsetheory.measure._input import (
 from collapsetheory.measure._models.batches import Batch
 from collapsetheory.measure._models.heads.glances import Glance
 from collapsetheory.measure._models.heads.predictions import Predicted
+from collapsetheory.measure._models.masks.clues import is_content
 from collapsetheory.measure._models.masks.rules import MaskRule
 from collapsetheory.measure._models.positions.placement import ClassTokens, Placement
 from collapsetheory.measure._models.positions.sequences import (
@@ -125,7 +126,9 @@ class PositionReader(Reader):
     def read(self, batch: Batch, watch: Watch = nullcontext) -> BatchPositions:
         """Run one batch, inside a context from `watch`. Use inside `evaluating`."""
         inputs = self._binder.bind(batch.content, labels_by_position=True)
-        targets = Targets.of(batch.content, inputs, self._shift, has_decoder=self._binder.has_decoder)
+        targets = Targets.of(
+            batch.content, inputs, self._shift, has_decoder=self._binder.has_decoder
+        )
         forward = self._run(batch, inputs, watch)
         if not self.names:
             self._choose(forward, targets)
@@ -134,6 +137,7 @@ class PositionReader(Reader):
         shape = targets.given.shape
         tensors = {name: forward.waiting[name] for name in self.names}
         placements = {name: self._placement(name, tensors[name], shape) for name in self.names}
+        self._check_length(forward, placements, shape)
         selections = self._selections(forward, targets, placements)
         layers = {}
         for name, tensor in tensors.items():
@@ -198,6 +202,19 @@ class PositionReader(Reader):
             advice = "Choose other layers, or give labels of their shape, with -100 for no class"
             raise misfit_error(layer_name(layer), self._shape(layer, tensor), labels, advice)
         return placement
+
+    def _check_length(
+        self, forward: ForwardPass, placements: Mapping[str, Placement], labels: tuple[int, ...]
+    ) -> None:
+        """Refuse to resize a sequence of labels that is as long as nothing that the model has."""
+        inputs = forward.inputs
+        shapes = [x.shape[1:] for path, x in inputs.tensors.items() if is_content(inputs, path)]
+        shapes += [torch.Size(placement.grid) for placement in placements.values()]
+        if len(labels) == 2 and not any(labels[1] in shape for shape in shapes):
+            layer = self.names[0]
+            advice = "A sequence of labels must be as long as the input, or as one of the layers"
+            shape = self._shape(layer, forward.waiting[layer])
+            raise misfit_error(layer_name(layer), shape, labels, advice)
 
     def _shape(self, layer: str, features_last: Tensor) -> tuple[int, ...]:
         return tuple(features_last.movedim(-1, self._axes[layer]).shape)
