@@ -72,6 +72,7 @@ class LinearMaps:
 
     def __init__(self, model: nn.Module) -> None:
         self._model = model
+        self._multiplied: set[str] = set()  # the matrices that were used outside their modules
         self.modules: dict[nn.Module, str] = {}
         self.matrices: dict[str, Tensor] = {}
         self.convolved_widths: set[int] = set()
@@ -109,22 +110,36 @@ class LinearMaps:
         return next(key for key, each in self.matrices.items() if each is matrix) + number
 
     @contextmanager
-    def watching(self, listener: CallListener) -> Iterator[None]:
-        """Tell the listener of one forward pass."""
+    def watching(self, listener: CallListener, only: str | None = None) -> Iterator[None]:
+        """Tell the listener of one forward pass.
+
+        `only` is a call from an earlier pass, if no other is of interest. That saves time.
+        """
         listener.started()
         watcher = _Watcher(self.matrices, listener)
+        needs_all = only is None or module_of(only) in self._multiplied
         with ExitStack() as hooks:
             for module, name in self.modules.items():
-                hooks.enter_context(module.register_forward_pre_hook(partial(watcher.enter, name)))
-                hooks.enter_context(module.register_forward_hook(watcher.leave, with_kwargs=True))
-            hooks.enter_context(watcher)
+                if needs_all or name == module_of(str(only)):
+                    enter = module.register_forward_pre_hook(partial(watcher.enter, name))
+                    hooks.enter_context(enter)
+                    leave = module.register_forward_hook(watcher.leave, with_kwargs=True)
+                    hooks.enter_context(leave)
+            if needs_all:
+                hooks.enter_context(watcher)
             yield
+        self._multiplied |= watcher.multiplied
 
 
 class _Watcher(TorchFunctionMode):
-    """Follows one forward pass: modules through its hooks, and the rest while it is entered."""
+    """Follows one forward pass: modules through its hooks, and the rest while it is entered.
+
+    Attributes:
+        multiplied: The names of the matrices in the products that it has seen.
+    """
 
     def __init__(self, matrices: Mapping[str, Tensor], listener: CallListener) -> None:
+        self.multiplied: set[str] = set()
         self._listener = listener
         self._names = CallNames()
         self._open_calls: list[str] = []
@@ -170,6 +185,7 @@ class _Watcher(TorchFunctionMode):
         self, run: Callable[[], object], read: Tensor, matrix: Tensor, *, is_transposed: bool
     ) -> object:
         name = self._names.next(self._matrices[id(matrix)][0])
+        self.multiplied.add(module_of(name))
         self._listener.before(name)
         written = run()
         if isinstance(written, Tensor):

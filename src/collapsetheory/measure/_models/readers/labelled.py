@@ -103,7 +103,7 @@ class LabelledModel:
         if head is None or self._has_rows_in_doubt(head):
             return *self.read(batch), {}
         predictor = Predictor(head)
-        watch = partial(self.heads.maps.watching, predictor)
+        watch = partial(self.heads.maps.watching, predictor, head.call)
         read = self._read(batch, watch if head.output is None else nullcontext)
         predictions = read.predictions(predictor.predicted(read.output))
         for name, outputs in predictions.items():
@@ -134,7 +134,8 @@ class LabelledModel:
         call = self.heads.final_call
         if call is None or not self._by_position:
             return nullcontext
-        return partial(self.heads.maps.watching, PassEnder(call, self._reader.has_every_layer))
+        ender = PassEnder(call, self._reader.has_every_layer)
+        return partial(self.heads.maps.watching, ender, call)
 
     def _has_rows_in_doubt(self, head: Head) -> bool:
         """Whether the classifier may have the positions first, and the samples second."""
