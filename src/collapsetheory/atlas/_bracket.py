@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from collapsetheory._core.arrays import BoolArray, FloatArray
 from collapsetheory._core.errors import InputError
-from collapsetheory.atlas._best import entry
+from collapsetheory.atlas._plain import entry
 from collapsetheory.atlas._references import references
 from collapsetheory.theory import DUFM, Solution, index_bound, lower_bound
 from collapsetheory.theory.arithmetic import FLOAT, Number, floats

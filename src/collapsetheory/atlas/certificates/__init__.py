@@ -4,7 +4,7 @@
 solution into integers for `certify`, and nothing that they do has to be trusted.
 """
 
-from collapsetheory.atlas._best import VANISHING_DECAY
+from collapsetheory.atlas._plain import VANISHING_DECAY
 from collapsetheory.atlas.certificates._blocks import IntegerBlock
 from collapsetheory.atlas.certificates._certify import certify
 from collapsetheory.atlas.certificates._claims import Verified, established

@@ -1,6 +1,6 @@
 """Which known network makes the strongest certificate."""
 
-from collapsetheory.atlas._best import entry
+from collapsetheory.atlas._plain import entry
 from collapsetheory.theory.model import DUFM, Construction
 
 

@@ -1,14 +1,14 @@
 """The choice among the collapsed solution, amplified plain networks, and descent from those."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from typing import TypeAlias
 
 from collapsetheory._core.errors import InputError
 from collapsetheory.atlas import store
+from collapsetheory.atlas._plain import VANISHING_DECAY, plain_best
 from collapsetheory.atlas.residual._amplified import Amplified
 from collapsetheory.atlas.residual._cores import Core, last_two_layers
 from collapsetheory.atlas.residual._descent import (
@@ -17,16 +17,13 @@ from collapsetheory.atlas.residual._descent import (
     cut_to_width,
     descended,
 )
-from collapsetheory.theory import DUFM, Construction, Solution, dnc
+from collapsetheory.theory import DUFM, Solution, dnc
 from collapsetheory.theory.families import Cap
 from collapsetheory.theory.model import MAX_DENSE_CLASSES, lowest
-
-PlainSolver: TypeAlias = Callable[[DUFM], Construction]
 
 # The deeper a plain solution, the lower its rank, and the more its last layer costs.
 _DEPTHS_OF_CORES: Sequence[int] = (3, 4, 6, 8, 12, 16)
 _BEST_DEPTH_SHARE = 0.7  # of L; the core of about this depth is usually the best
-_TINY_DECAY = 1e-15  # at which the best plain solution is the one of least cost index
 _HIDDEN_WIDTH = 2  # times √K, about the most that such a solution has
 _FEWEST_CLASSES = 3  # with two, no plain solution has a hidden layer of rank below K
 _KEPT_CORES = 24  # each serves every depth and decay
@@ -39,35 +36,35 @@ _LIGHT = 0.1  # the most decay at which starts are built, as a share of DNC's th
 _WITHIN_REACH = 1.3  # times DNC's loss; a descent has lowered the best start's by 15% at most
 
 
-def residual_best(p: DUFM, plain_best: PlainSolver) -> Solution:
-    """Return `best_known` for a residual problem, given that function for plain ones."""
+def residual_best(p: DUFM) -> Solution:
+    """Return `best_known` for a residual problem."""
     p.require("best_known with residual blocks", "residual", "width")
     collapsed = dnc(p)
     if p.K < _FEWEST_CLASSES:
         return collapsed
-    built = _amplified(p, _cores(p, plain_best))
+    built = _amplified(p, _cores(p))
     fitting = [solution for solution in built if p.allows_width(solution.width)]
     too_wide = [
         cut_to_width(solution)
         for solution in built[:1]
         if solution not in fitting and p.L * solution.width**2 <= _MOST_CUT_ENTRIES
     ]
-    return lowest(collapsed, *fitting, *too_wide, *_descents(collapsed, plain_best))
+    return lowest(collapsed, *fitting, *too_wide, *_descents(collapsed))
 
 
-def _cores(p: DUFM, plain_best: PlainSolver) -> list[Core]:
+def _cores(p: DUFM) -> list[Core]:
     """Return the plain problem's own solution, and the last two layers of those at some depths."""
     room = p.width and max(p.width - math.ceil(_HIDDEN_WIDTH * math.sqrt(p.K)), p.K)
     own = plain_best(replace(p, residual=False, width=room))
     depths = _DEPTHS_OF_CORES
     if store.MOST_CLASSES < p.K <= MAX_DENSE_CLASSES:  # each core then takes many seconds
         depths = (min(depths, key=lambda depth: abs(depth - _BEST_DEPTH_SHARE * p.L)),)
-    return [Core(own.blocks), *(_short_core(L, p.K, room, plain_best) for L in depths)]
+    return [Core(own.blocks), *(_short_core(L, p.K, room) for L in depths)]
 
 
 @lru_cache(maxsize=_KEPT_CORES)
-def _short_core(L: int, K: int, room: int | None, plain_best: PlainSolver) -> Core:
-    return last_two_layers(plain_best(DUFM(L, K, weight_decay=_TINY_DECAY, width=room)).blocks)
+def _short_core(L: int, K: int, room: int | None) -> Core:
+    return last_two_layers(plain_best(DUFM(L, K, weight_decay=VANISHING_DECAY, width=room)).blocks)
 
 
 def _amplified(p: DUFM, cores: Sequence[Core]) -> list[Amplified]:
@@ -82,7 +79,7 @@ def _amplified(p: DUFM, cores: Sequence[Core]) -> list[Amplified]:
     return list(by_rank.values())
 
 
-def _descents(collapsed: Solution, plain_best: PlainSolver) -> list[Descended]:
+def _descents(collapsed: Solution) -> list[Descended]:
     """Return the ends of some descents, if the problem is small and a start is near enough."""
     p = collapsed.problem
     width = round(min(_START_WIDTH * p.K, p.width or math.inf))
@@ -99,7 +96,7 @@ def _descents(collapsed: Solution, plain_best: PlainSolver) -> list[Descended]:
         for d in _CAP_DIMENSIONS
         if d + 1 < p.K
     ]
-    starts = _amplified(light, [*_cores(light, plain_best), *caps])
+    starts = _amplified(light, [*_cores(light), *caps])
     near = _WITHIN_REACH * dnc(light).loss
     starts = [start for start in starts if not start.is_zero]
     return descended(p, starts, width) if starts and starts[0].loss < near else []

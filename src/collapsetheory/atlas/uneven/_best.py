@@ -4,8 +4,9 @@ from contextlib import suppress
 from functools import lru_cache
 
 from collapsetheory._core.errors import InputError
+from collapsetheory.atlas._plain import plain_best
 from collapsetheory.atlas.uneven._polish import polished
-from collapsetheory.atlas.uneven._starts import FEW_CLASSES, PlainSolver, starts
+from collapsetheory.atlas.uneven._starts import FEW_CLASSES, starts
 from collapsetheory.theory import DUFM, Solution, UnknownOptimumError, dnc, optimum, srg
 from collapsetheory.theory.model import lowest
 from collapsetheory.theory.uneven import (
@@ -21,13 +22,8 @@ from collapsetheory.theory.uneven import (
 )
 
 
-def uneven_best(p: DUFM, plain: PlainSolver) -> Solution:
-    """Return `best_known` for a problem with a last bias or unequal classes.
-
-    Args:
-        p: The problem.
-        plain: Gives the best known solution of a problem with neither.
-    """
+def uneven_best(p: DUFM) -> Solution:
+    """Return `best_known` for a problem with a last bias or unequal classes."""
     with suppress(UnknownOptimumError):
         if p.is_linear:
             return optimum(p)
@@ -40,23 +36,23 @@ def uneven_best(p: DUFM, plain: PlainSolver) -> Solution:
         with suppress(InputError):  # for too few classes or neurons
             found.append(solve(p))
     if p.bias and p.is_balanced:  # it may be too wide to be built, and so to be refitted
-        found.append(UnusedBiases(p, plain(without_bias(p))))
-    return lowest(*found, Refitted(reduced, _searched(p, plain)))
+        found.append(UnusedBiases(p, plain_best(without_bias(p))))
+    return lowest(*found, Refitted(reduced, _searched(p)))
 
 
 @lru_cache(maxsize=4)  # two problems, each with its bias and without
-def _searched(p: DUFM, plain: PlainSolver) -> Network:
+def _searched(p: DUFM) -> Network:
     reduced = Reduced(p)
     has_forerunner = p.bias and not p.is_balanced
     # With many classes a bias changes little, and the search without it has tried the starts.
-    networks = [] if has_forerunner and p.K > FEW_CLASSES else starts(reduced, plain)
+    networks = [] if has_forerunner and p.K > FEW_CLASSES else starts(reduced)
     with suppress(InputError):
         if isinstance(graph := srg(p), Refitted):
             networks.append(graph.network)
     if p.allows_width(p.K):
         networks.append(orthogonal_network(p))
     if has_forerunner:
-        unbiased = _searched(without_bias(p), plain)
+        unbiased = _searched(without_bias(p))
         networks.append(refitted(reduced, unbiased, reduced.evaluations(unbiased)))
     networks.append(at_rest(reduced, reduced.zero()))
     return polished(reduced, networks)

@@ -1,13 +1,12 @@
 """The networks from which the search for a best known solution starts."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
-from typing import TypeAlias
 
 import numpy as np
 
 from collapsetheory.atlas import cross_entropy
+from collapsetheory.atlas._plain import plain_best
 from collapsetheory.theory import DUFM, Construction
 from collapsetheory.theory.uneven import (
     Network,
@@ -18,8 +17,6 @@ from collapsetheory.theory.uneven import (
     refitted,
 )
 
-PlainSolver: TypeAlias = Callable[[DUFM], Construction]
-
 _MOST_ENTRIES = 2 * 10**6  # in a layer's class means. A wider construction gives way to a narrower
 _MOST_PLACED = 4
 FEW_CLASSES = 40  # up to here the atlas answers at once, and one class's neurons matter
@@ -28,23 +25,23 @@ _SHARING_LENGTH = 2  # of a class on all the others' neurons, in lengths of thei
 _BRIEFLY = 20  # gradients
 
 
-def starts(reduced: Reduced, plain: PlainSolver) -> list[Network]:
+def starts(reduced: Reduced) -> list[Network]:
     """Return refitted constructions, of which the first is the best placed one."""
     counts = kept_counts(reduced, fewest=2)
     if not reduced.has_ridge:
         counts[1:] = dict.fromkeys(map(_on_a_shelf, counts[1:]))
-    found = best_placed(reduced, lambda part: [_buildable(part, plain)], counts)[:_MOST_PLACED]
+    found = best_placed(reduced, lambda part: [_buildable(part)], counts)[:_MOST_PLACED]
     found[:1] = [refitted(reduced, best, reduced.evaluations(best)) for best in found[:1]]
     if reduced.K > FEW_CLASSES:
         return found
 
     others = [
-        placed(reduced, _buildable(reduced.plain(reduced.K, factor), plain), np.arange(reduced.K))
+        placed(reduced, _buildable(reduced.plain(reduced.K, factor)), np.arange(reduced.K))
         for factor in _OTHER_DECAYS
     ]
     p = reduced.problem
     if p.bias and p.loss_function.least_classes < p.K:
-        others += _with_a_class_on_the_bias(reduced, _buildable(reduced.plain(p.K - 1), plain))
+        others += _with_a_class_on_the_bias(reduced, _buildable(reduced.plain(p.K - 1)))
     return [*found, *(refitted(reduced, network, _BRIEFLY) for network in others)]
 
 
@@ -72,6 +69,6 @@ def _on_a_shelf(count: int) -> int:
 
 
 @lru_cache(maxsize=32)  # a problem with a bias and the one without ask for the same
-def _buildable(p: DUFM, plain: PlainSolver) -> Construction:
-    best, widest = plain(p), max(_MOST_ENTRIES // p.K, p.K)
-    return best if best.width <= widest else plain(replace(p, width=widest))
+def _buildable(p: DUFM) -> Construction:
+    best, widest = plain_best(p), max(_MOST_ENTRIES // p.K, p.K)
+    return best if best.width <= widest else plain_best(replace(p, width=widest))

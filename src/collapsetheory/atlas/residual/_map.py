@@ -8,7 +8,8 @@ import numpy as np
 
 from collapsetheory._core.arrays import BoolArray, FloatArray, IntArray
 from collapsetheory._core.checks import sorted_wholes, whole
-from collapsetheory.atlas._best import best_known
+from collapsetheory.atlas._plain import plain_best
+from collapsetheory.atlas.residual._best import residual_best
 from collapsetheory.theory import DUFM, dnc
 from collapsetheory.theory.model import check_decay
 
@@ -80,11 +81,11 @@ def residual_map(
 
 
 def _cell(p: DUFM) -> tuple[float, ...]:
-    plain, with_shortcuts = best_known(p), replace(p, residual=True)
+    plain, with_shortcuts = plain_best(p), replace(p, residual=True)
     return (
         dnc(replace(p, L=1)).loss,
         plain.loss,
         plain.ranks[0],
         dnc(with_shortcuts).loss,
-        best_known(with_shortcuts).loss,
+        residual_best(with_shortcuts).loss,
     )
