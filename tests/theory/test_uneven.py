@@ -12,7 +12,7 @@ from scipy.special import softmax
 
 import collapsetheory as ct
 from collapsetheory._core.errors import InputError
-from collapsetheory.theory.uneven import Reduced, Refitted, shallow
+from collapsetheory.theory.uneven import Reduced, Refitted, one_layer_optimum
 
 LOSSES = ["squared", "cross-entropy"]
 SIZES = [4, 9, 1, 6, 4, 12]
@@ -131,8 +131,8 @@ def test_the_zero_network_keeps_its_bias():
 def test_without_relus_they_are_the_proven_optimum(p):
     assert ct.dnc(p).loss == ct.best_known(p).loss == ct.optimum(p).loss
     if p.L == 1:  # the descent, which serves where there is no formula, finds it too
-        assert isinstance(shallow(p), Refitted)
-        assert shallow(p).loss == pytest.approx(ct.optimum(p).loss, rel=1e-12)
+        assert isinstance(one_layer_optimum(p), Refitted)
+        assert one_layer_optimum(p).loss == pytest.approx(ct.optimum(p).loss, rel=1e-12)
 
 
 @pytest.mark.parametrize("loss", LOSSES)

@@ -59,6 +59,7 @@ class Amplified(ResidualNetwork):
         best = cls(p, core, np.zeros(p.L - len(core.widths) + 1))
         if not core.ranks or len(best.gains) == 1:
             return best
+        # The core's three factors each pay κ λ̄/2 for exact outputs.
         exact_penalty = 3 / 2 * best._plain.cost_index * best._plain.problem.mean_decay
         best = best._with_cheapest_gains(exact_penalty)
         for _ in range(_MOST_ROUNDS):
@@ -91,19 +92,21 @@ class Amplified(ResidualNetwork):
         log_price = np.log(core_penalty) - np.log(self._plain.problem.weight_decays[0]) / 3
         log_costs = np.log((self.rank or sum(self.core.ranks)) * self._decays / 2)
 
-        def log_penalty(log_gains: PerBlock) -> tuple[float, PerBlock]:
-            log_shares = _log_shares(log_gains, self._decays)
+        def log_penalty(log_growths: PerBlock) -> tuple[float, PerBlock]:
+            """Return its logarithm, and the gradient of that in each log(1 + w_l)."""
+            log_shares = _log_shares(log_growths, self._decays)
             log_total = np.logaddexp.reduce(log_shares)
             shares = np.exp(log_shares - log_total)
             later_shares = np.cumsum(shares[::-1])[::-1] - shares
-            gains = np.expm1(log_gains)
+            gains = np.expm1(log_growths)
             with np.errstate(divide="ignore"):
                 of_blocks = log_costs + 2 * np.log(gains)
-                slopes = log_costs + np.log(2 * gains) + log_gains
+                slopes = log_costs + np.log(2 * gains) + log_growths
             of_core = log_price - log_total / 3
             total = np.logaddexp(of_core, np.logaddexp.reduce(of_blocks))
             return total, np.exp(slopes - total) - 2 / 3 * np.exp(of_core - total) * later_shares
 
+        # The last block has no later one to amplify for.
         bounds = [(0.0, _MOST_LOG_GAIN)] * (len(self.gains) - 1) + [(0.0, 0.0)]
         found = minimize(log_penalty, np.log1p(self.gains), jac=True, bounds=bounds)
         return Amplified(self.problem, self.core, np.expm1(found.x))
@@ -130,6 +133,6 @@ class Amplified(ResidualNetwork):
         ]
 
 
-def _log_shares(log_gains: PerBlock, decays: PerBlock) -> PerBlock:
-    """log(G_l²/λ_l), in proportion to which the blocks make the last layer."""
-    return 2 * (np.cumsum(log_gains) - log_gains) - np.log(decays)
+def _log_shares(log_growths: PerBlock, decays: PerBlock) -> PerBlock:
+    """log(G_l²/λ_l) from each log(1 + w_l). The blocks make the last layer in this proportion."""
+    return 2 * (np.cumsum(log_growths) - log_growths) - np.log(decays)

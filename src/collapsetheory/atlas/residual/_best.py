@@ -15,7 +15,7 @@ from collapsetheory.atlas.residual._descent import (
     Descended,
     affordable_steps,
     cut_to_width,
-    descended,
+    descents_from,
 )
 from collapsetheory.theory import DUFM, Solution, dnc
 from collapsetheory.theory.families import Cap
@@ -31,8 +31,8 @@ _MOST_CUT_ENTRIES = 5 * 10**7  # of a solution whose matrices are built to cut i
 
 _START_WIDTH = 2.5  # the neurons for each class in a descent
 _CAP_DIMENSIONS = (1, 2, 3)  # of further starts, as the atlas has no core of these ranks at some K
-_LEAST_CAP_DEPTH = 3
-_LIGHT = 0.1  # the most decay at which starts are built, as a share of DNC's threshold
+_CAP_DEPTH = 3  # the least at which a cap has a hidden layer
+_LIGHT = 0.1  # starts are built at no more than this share of DNC's threshold, lest they be zero
 _WITHIN_REACH = 1.3  # times DNC's loss; a descent has lowered the best start's by 15% at most
 
 
@@ -43,18 +43,21 @@ def residual_best(p: DUFM) -> Solution:
     if p.K < _FEWEST_CLASSES:
         return collapsed
     built = _amplified(p, _cores(p))
-    fitting = [solution for solution in built if p.allows_width(solution.width)]
-    too_wide = [
-        cut_to_width(solution)
-        for solution in built[:1]
-        if solution not in fitting and p.L * solution.width**2 <= _MOST_CUT_ENTRIES
-    ]
-    return lowest(collapsed, *fitting, *too_wide, *_descents(collapsed))
+    found: list[Solution] = [solution for solution in built if p.allows_width(solution.width)]
+    if built and not p.allows_width(built[0].width) and _can_be_cut(built[0]):
+        found.append(cut_to_width(built[0]))
+    return lowest(collapsed, *found, *_descents(collapsed))
+
+
+def _can_be_cut(solution: Amplified) -> bool:
+    return solution.problem.L * solution.width**2 <= _MOST_CUT_ENTRIES
 
 
 def _cores(p: DUFM) -> list[Core]:
     """Return the plain problem's own solution, and the last two layers of those at some depths."""
-    room = p.width and max(p.width - math.ceil(_HIDDEN_WIDTH * math.sqrt(p.K)), p.K)
+    room = None  # for a core's last layer, beside its hidden one
+    if p.width is not None:
+        room = max(p.width - math.ceil(_HIDDEN_WIDTH * math.sqrt(p.K)), p.K)
     own = plain_best(replace(p, residual=False, width=room))
     depths = _DEPTHS_OF_CORES
     if store.MOST_CLASSES < p.K <= MAX_DENSE_CLASSES:  # each core then takes many seconds
@@ -92,11 +95,9 @@ def _descents(collapsed: Solution) -> list[Descended]:
     except InputError:  # a decay would fall below any that a problem takes
         return []
     caps = [
-        last_two_layers([Cap(p.K, d).block(_LEAST_CAP_DEPTH)])
-        for d in _CAP_DIMENSIONS
-        if d + 1 < p.K
+        last_two_layers([Cap(p.K, d).block(_CAP_DEPTH)]) for d in _CAP_DIMENSIONS if d + 1 < p.K
     ]
     starts = _amplified(light, [*_cores(light), *caps])
     near = _WITHIN_REACH * dnc(light).loss
     starts = [start for start in starts if not start.is_zero]
-    return descended(p, starts, width) if starts and starts[0].loss < near else []
+    return descents_from(p, starts, width) if starts and starts[0].loss < near else []

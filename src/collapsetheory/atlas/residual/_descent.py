@@ -22,7 +22,8 @@ Stacks: TypeAlias = list[NDArray[np.float64]]  # of each matrix: network, row, c
 _BUDGET = 1.2e11  # in floating-point operations of matrix products: about 3 s
 _WORK_PER_ENTRY = 300  # Adam's step on one weight takes as long as so many of those
 _WORK_PER_BLOCK = 3e5  # and so do numpy's calls for one block
-_FEWEST_STEPS, _ENOUGH_STEPS, _MOST_STEPS = 150, 500, 1200
+_FEWEST_STEPS, _MOST_STEPS = 150, 1200
+_ENOUGH_STEPS = 500  # for one start; the budget is shared only if each gets so many
 _MOST_STARTS = 4
 _RATE = 0.1  # of the root mean square of M1's entries, in the variables of `_Landscape`
 _NOISE = 0.02  # of each matrix's root mean square; it wakes spare neurons, and breaks symmetries
@@ -58,7 +59,7 @@ def affordable_steps(p: DUFM, width: int) -> int:
     return steps if steps >= _FEWEST_STEPS else 0
 
 
-def descended(p: DUFM, starts: Sequence[Amplified], width: int) -> list[Descended]:
+def descents_from(p: DUFM, starts: Sequence[Amplified], width: int) -> list[Descended]:
     """Descend from as many of the first starts as the budget allows, each at the given width."""
     steps = affordable_steps(p, width)
     starts = starts[: min(max(steps // _ENOUGH_STEPS, 1), _MOST_STARTS)]

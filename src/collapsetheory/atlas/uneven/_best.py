@@ -15,9 +15,9 @@ from collapsetheory.theory.uneven import (
     Refitted,
     UnusedBiases,
     at_rest,
+    one_layer_optimum,
     orthogonal_network,
     refitted,
-    shallow,
     without_bias,
 )
 
@@ -29,7 +29,7 @@ def uneven_best(p: DUFM) -> Solution:
             return optimum(p)
     p.require("best_known", "loss", "bias", "n", "width")
     if p.L == 1:
-        return shallow(p)
+        return one_layer_optimum(p)
     reduced = Reduced(p)
     found: list[Solution] = []
     for solve in (dnc, srg):
@@ -43,15 +43,15 @@ def uneven_best(p: DUFM) -> Solution:
 @lru_cache(maxsize=4)  # two problems, each with its bias and without
 def _searched(p: DUFM) -> Network:
     reduced = Reduced(p)
-    has_forerunner = p.bias and not p.is_balanced
+    starts_without_bias = p.bias and not p.is_balanced
     # With many classes a bias changes little, and the search without it has tried the starts.
-    networks = [] if has_forerunner and p.K > FEW_CLASSES else starts(reduced)
+    networks = [] if starts_without_bias and p.K > FEW_CLASSES else starts(reduced)
     with suppress(InputError):
         if isinstance(graph := srg(p), Refitted):
             networks.append(graph.network)
     if p.allows_width(p.K):
         networks.append(orthogonal_network(p))
-    if has_forerunner:
+    if starts_without_bias:
         unbiased = _searched(without_bias(p))
         networks.append(refitted(reduced, unbiased, reduced.evaluations(unbiased)))
     networks.append(at_rest(reduced, reduced.zero()))

@@ -18,20 +18,22 @@ from collapsetheory.theory.uneven import (
 )
 
 _MOST_ENTRIES = 2 * 10**6  # in a layer's class means. A wider construction gives way to a narrower
-_MOST_PLACED = 4
+_MOST_PLACED = 4  # constructions that are kept as starts
 FEW_CLASSES = 40  # up to here the atlas answers at once, and one class's neurons matter
 _OTHER_DECAYS = (0.4, 3)  # the factors by which they are lighter. They have other best ranks
 _SHARING_LENGTH = 2  # of a class on all the others' neurons, in lengths of theirs
-_BRIEFLY = 20  # gradients
+_FEW_GRADIENTS = 20  # with which each further start is refitted
 
 
 def starts(reduced: Reduced) -> list[Network]:
     """Return refitted constructions, of which the first is the best placed one."""
     counts = kept_counts(reduced, fewest=2)
     if not reduced.has_ridge:
-        counts[1:] = dict.fromkeys(map(_on_a_shelf, counts[1:]))
+        stored = {_stored_count(count) for count in counts[1:]}
+        counts = [reduced.K, *sorted(stored, reverse=True)]
     found = best_placed(reduced, lambda part: [_buildable(part)], counts)[:_MOST_PLACED]
-    found[:1] = [refitted(reduced, best, reduced.evaluations(best)) for best in found[:1]]
+    if found:
+        found[0] = refitted(reduced, found[0], reduced.evaluations(found[0]))
     if reduced.K > FEW_CLASSES:
         return found
 
@@ -42,7 +44,7 @@ def starts(reduced: Reduced) -> list[Network]:
     p = reduced.problem
     if p.bias and p.loss_function.least_classes < p.K:
         others += _with_a_class_on_the_bias(reduced, _buildable(reduced.plain(p.K - 1)))
-    return [*found, *(refitted(reduced, network, _BRIEFLY) for network in others)]
+    return [*found, *(refitted(reduced, network, _FEW_GRADIENTS) for network in others)]
 
 
 def _with_a_class_on_the_bias(reduced: Reduced, fewer: Construction) -> list[Network]:
@@ -61,7 +63,7 @@ def _with_a_class_on_the_bias(reduced: Reduced, fewer: Construction) -> list[Net
     return networks
 
 
-def _on_a_shelf(count: int) -> int:
+def _stored_count(count: int) -> int:
     """The next fewer classes for which the atlas holds networks, within its range."""
     if count > cross_entropy.CLASSES[-1]:
         return count

@@ -71,7 +71,7 @@ def _refitted_network(p: DUFM) -> Network:
     srg(reduced.plain(p.K))  # which refuses too few layers, classes or neurons
     starts = best_placed(reduced, _each_form, kept_counts(reduced, _FEWEST_CLASSES))[:_REFITTED]
     if p.bias and not p.is_balanced:
-        starts[1:] = [_refitted_network(without_bias(p))]
+        starts = [*starts[:1], _refitted_network(without_bias(p))]
     starts.append(reduced.zero()._replace(origin="SRG", citation=SRG.citation))
     ends = [refitted(reduced, start, reduced.evaluations(start)) for start in starts]
     return min(ends, key=reduced.loss)

@@ -11,6 +11,9 @@ block's w gives all the others, and z.
 The objective falls with z exactly where the `drive`, G times minus the fit's slope over `outer`, is
 above 1. Both factors are log-concave in z, so the drive has one peak. The only minimum besides
 z = 0 is therefore where it falls through 1.
+
+To see that G is log-concave, let t = log w(1 + w) and s = d log G/dt = Σ w_l/(1 + 2 w_l). Then
+d log G/dz = s/((1 + s) z), and that falls with t since ds/dt <= s.
 """
 
 import math

@@ -1,6 +1,7 @@
 """Solutions with a bias or with unequal classes, where no one-variable problem is left.
 
-Each starts from a construction of the plain problem, and ends as explicit weights.
+*Uneven* means either here, and a *plain* problem has neither.
+Each solution starts from a construction of the plain problem, and ends as explicit weights.
 
     _reduced       the objective of a collapsed network under one decay, and its gradient
     _network       such a network, as a direct sum of pieces
@@ -12,7 +13,7 @@ Each starts from a construction of the plain problem, and ends as explicit weigh
     _solutions     the results, as solutions like any other
 """
 
-from collapsetheory.theory.uneven._collapse import orthogonal_network, shallow, uneven_dnc
+from collapsetheory.theory.uneven._collapse import one_layer_optimum, orthogonal_network, uneven_dnc
 from collapsetheory.theory.uneven._free import descended
 from collapsetheory.theory.uneven._lengths import at_rest, refitted
 from collapsetheory.theory.uneven._network import Network
@@ -36,10 +37,10 @@ __all__ = [
     "descended",
     "is_uneven",
     "kept_counts",
+    "one_layer_optimum",
     "orthogonal_network",
     "placed",
     "refitted",
-    "shallow",
     "uneven_dnc",
     "without_bias",
     "without_hidden_bias",

@@ -11,7 +11,7 @@ from collapsetheory._core.arrays import FloatArray
 from collapsetheory.theory._citations import LOW_RANK_PAPER, derived_from
 from collapsetheory.theory.model import DUFM, Solution, lowest
 from collapsetheory.theory.optima import Orthogonal, Simplex, UnknownOptimumError, optimum
-from collapsetheory.theory.uneven._free import shallow_optimum
+from collapsetheory.theory.uneven._free import one_layer_network
 from collapsetheory.theory.uneven._lengths import at_rest
 from collapsetheory.theory.uneven._network import Network, Piece
 from collapsetheory.theory.uneven._reduced import Reduced
@@ -32,7 +32,7 @@ def uneven_dnc(p: DUFM) -> Solution:
         p.require("DNC in a deep linear network", "loss", "width", "nonnegative", "activation")
     if p.is_linear and not p.nonnegative:
         p.require_width("DNC", p.K - 1)
-        return shallow(p)
+        return one_layer_optimum(p)
 
     p.require_width("DNC", p.K)
     if p.bias and not has_idle_bias:
@@ -42,13 +42,13 @@ def uneven_dnc(p: DUFM) -> Solution:
 
 
 @lru_cache(maxsize=1)  # it is both DNC and the best known solution
-def _shallow_network(p: DUFM) -> Network:
-    return shallow_optimum(Reduced(p))
+def _kept_one_layer_network(p: DUFM) -> Network:
+    return one_layer_network(Reduced(p))
 
 
-def shallow(p: DUFM) -> Solution:
+def one_layer_optimum(p: DUFM) -> Solution:
     """Return the numerical optimum at L = 1."""
-    found = Refitted(Reduced(p), _shallow_network(p))
+    found = Refitted(Reduced(p), _kept_one_layer_network(p))
     with suppress(UnknownOptimumError):  # so that a descent's last digits never lose to this
         return lowest(found, UnusedBiases(p, optimum(without_bias(p))))
     return found
@@ -61,10 +61,10 @@ def orthogonal_network(p: DUFM) -> Network:
     unbiased = Orthogonal(replace(without_bias(p), width=None), LOW_RANK_PAPER)
     counts = np.unique(reduced.shares, return_counts=True)[1][::-1]
     outputs = np.repeat(unbiased.scales, counts)
-    starts = [0 * outputs, outputs]
+    starts = [np.zeros(p.K), outputs]
     if p.bias and not outputs.all():
-        usual = 1 if reduced.has_ridge else 1 + math.log(p.K)
-        starts.append(np.where(outputs > 0, outputs, usual))
+        usual_size = 1 if reduced.has_ridge else 1 + math.log(p.K)  # of a kept class's outputs
+        starts.append(np.where(outputs > 0, outputs, usual_size))
     ends = (at_rest(reduced, _orthogonal(reduced, sizes)) for sizes in starts)
     return min(ends, key=reduced.loss)
 
@@ -72,7 +72,7 @@ def orthogonal_network(p: DUFM) -> Network:
 def _orthogonal(reduced: Reduced, sizes: FloatArray) -> Network:
     """The cheapest network whose outputs for class k are ``sizes[k]`` times its target."""
     L, K = reduced.L, reduced.K
-    kept = np.arange(int(np.count_nonzero(sizes)) or 1)
+    kept = np.arange(max(int(np.count_nonzero(sizes)), 1))  # zero has one dead neuron
     targets = np.eye(K, len(kept)) - (0 if reduced.has_ridge else 1 / K)
     norm = np.linalg.norm(targets[:, 0])
     gains = (norm * sizes * reduced.roots)[kept] ** (1 / (L + 1))

@@ -28,7 +28,7 @@ def descended(reduced: Reduced, network: Network, evaluations: int) -> Network:
     return reduced.moved(network, variables)
 
 
-def shallow_optimum(reduced: Reduced) -> Network:
+def one_layer_network(reduced: Reduced) -> Network:
     """Return the minimum at L = 1, by a descent from a simplex. At a short width it may be local.
 
     The least penalty of the logits Z = W X is λ̄ times their nuclear norm, so from width K on the

@@ -126,7 +126,7 @@ class _Lengths:
         """Drop the blocks that cost more than they gain at the present bias. Say if any did."""
         reduced, lengths = self._reduced, self._lengths(variables)
         means, decay = self.means * lengths, reduced.searched_decay
-        classifier, bias = variables[1:] or reduced.ridge(means, decay)
+        classifier, bias = reduced.classifier_and_bias(means, variables[1:], decay)
         at_zero = reduced.fits(np.repeat(bias, reduced.K, axis=1)).values
         gains = reduced.shares * (at_zero - reduced.fits(classifier @ means + bias).values)
         profits = gains - (reduced.L + 1) / 2 * decay * self._costs(lengths)
@@ -149,8 +149,8 @@ class _Lengths:
                 own = self._blocks[position].cheapest(lengths[piece.classes])
                 for factor, place, matrix in zip(factors, places, own, strict=True):
                     factor[place] = matrix
-        reduced = self._reduced
-        classifier, bias = variables[1:] or reduced.ridge(self.means * lengths, reduced.decay)
+        reduced, means = self._reduced, self.means * lengths
+        classifier, bias = reduced.classifier_and_bias(means, variables[1:], reduced.decay)
         fires = reduced.layers(factors)[-1].any(axis=1)
         classifier = classifier @ self.readers.T * fires
         return start._replace(factors=factors, classifier=classifier, bias=bias)

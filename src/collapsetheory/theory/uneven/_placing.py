@@ -1,7 +1,7 @@
 """Which classes a construction of the plain problem serves, and in which of its places."""
 
 from collections.abc import Callable, Sequence
-from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,11 @@ _PATIENCE = 2  # counts in a row that do not improve on the best, after which fe
 _LIGHTER_BY = 3  # a block that is zero in the plain problem is also started from a lighter decay
 _MOST_PLACED, _TRIAL_EVALUATIONS = 8, 8  # constructions, and the gradients that rank each placing
 _TRIAL_WORK = 2e8  # of all trials, in units of `Reduced.work`
+
+
+class _Rated(NamedTuple):
+    estimate: float
+    plain: Construction
 
 
 def kept_counts(reduced: Reduced, fewest: int) -> list[int]:
@@ -47,7 +52,7 @@ def placed(reduced: Reduced, plain: Construction, classes: IntArray) -> Network:
     return Network([X, *hidden], classifier, bias, pieces, plain.origin, plain.citation)
 
 
-def placings(reduced: Reduced, plain: Construction, classes: IntArray) -> list[IntArray]:
+def _placings(reduced: Reduced, plain: Construction, classes: IntArray) -> list[IntArray]:
     """Return the orders to try: by size, and its reverse within the blocks and over all places.
 
     SRG's first places are the edges at one vertex, and its last ones those of a small clique.
@@ -69,22 +74,10 @@ def best_placed(
         solve: Gives constructions for a plain problem.
         counts: The numbers of largest classes to try to serve.
     """
-    rated: list[tuple[float, Construction]] = []
-    for tried, count in enumerate(counts):
-        if rated and min(rated, key=itemgetter(0))[1].problem.K not in counts[:tried][-_PATIENCE:]:
-            break
-        found = solve(reduced.plain(count))
-        rated += [(_estimate(reduced, plain), plain) for plain in found if not plain.is_zero]
-        if any(0 in plain.scales for plain in found):
-            least = min(_estimate(reduced, plain) for plain in found)
-            lighter = solve(reduced.plain(count, _LIGHTER_BY))
-            rated += [(least, plain) for plain in lighter if not plain.is_zero]
-    rated.sort(key=itemgetter(0))
-
     networks, work = [], 0.0
-    for _, plain in rated[:_MOST_PLACED]:
+    for plain in _most_promising(reduced, solve, counts)[:_MOST_PLACED]:
         trials: list[Network] = []
-        for classes in placings(reduced, plain, np.arange(plain.problem.K)):
+        for classes in _placings(reduced, plain, np.arange(plain.problem.K)):
             if not trials or work < _TRIAL_WORK:
                 start = placed(reduced, plain, classes)
                 trials.append(refitted(reduced, start, _TRIAL_EVALUATIONS))
@@ -93,6 +86,25 @@ def best_placed(
         if work >= _TRIAL_WORK:
             break
     return sorted(networks, key=reduced.loss)
+
+
+def _most_promising(
+    reduced: Reduced, solve: Callable[[DUFM], Sequence[Construction]], counts: Sequence[int]
+) -> list[Construction]:
+    """The constructions for ever fewer classes, in the order of their estimated losses."""
+    rated: list[_Rated] = []
+    for tried, count in enumerate(counts):
+        recent = counts[:tried][-_PATIENCE:]
+        if rated and rated[0].plain.problem.K not in recent:
+            break
+        found = solve(reduced.plain(count))
+        rated += [_Rated(_estimate(reduced, plain), plain) for plain in found if not plain.is_zero]
+        if any(0 in plain.scales for plain in found):
+            least = min(_estimate(reduced, plain) for plain in found)
+            lighter = solve(reduced.plain(count, _LIGHTER_BY))
+            rated += [_Rated(least, plain) for plain in lighter if not plain.is_zero]
+        rated.sort(key=lambda one: one.estimate)
+    return [one.plain for one in rated]
 
 
 def _estimate(reduced: Reduced, plain: Construction) -> float:

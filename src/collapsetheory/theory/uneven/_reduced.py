@@ -35,9 +35,12 @@ _NEGLIGIBLE_LOGIT = -600  # below the largest. Smaller exponentials would be slo
 
 # Counts of operations limit each descent, so that no result depends on the clock. The unit is a
 # multiplication in a product of matrices, of which a core does about 2e10 a second.
-_WORK_OF_THE_CALLS, _WORK_OF_AN_OUTPUT, _PRODUCTS = 5e6, 400, 4
+_WORK_OF_THE_CALLS = 5e6  # numpy's own time in one gradient
+_WORK_OF_AN_OUTPUT = 400  # of the loss and its slope, for each of the K² outputs
+_PRODUCTS = 4  # of the last layer's size, in one gradient
 _WORK_OF_A_DESCENT, _FEWEST_EVALUATIONS = 2e9, 20
-_WORK_TO_REST, _EVALUATIONS_TO_REST = 5e10, (60, 1000)  # the fewest leave about 1e-6 of the loss
+_WORK_TO_REST = 5e10
+_EVALUATIONS_TO_REST = (60, 1000)  # the fewest, which leave about 1e-6 of the loss, and the most
 
 
 class Fits(NamedTuple):
@@ -57,7 +60,8 @@ class Reduced:
         roots: √ν.
         decay: λ̄.
         searched_decay: The decay at which gradients are taken.
-        has_ridge: Whether the best classifier and bias have a formula, and so are no variables.
+        has_ridge: Whether the loss is the squared one. The best classifier and bias are then a
+            ridge regression, and no variables.
     """
 
     def __init__(self, p: DUFM) -> None:
@@ -106,7 +110,16 @@ class Reduced:
         slopes /= (right + wrong)[..., None, :]
         return Fits(np.log1p(wrong + (right - 1)) - shifted[..., classes, classes], slopes)
 
-    def ridge(self, means: Means, decay: float) -> tuple[FloatArray, FloatArray]:
+    def classifier_and_bias(
+        self, means: Means, variables: Sequence[FloatArray], decay: float
+    ) -> tuple[FloatArray, FloatArray]:
+        """Return the best ones for these means if they have a formula, or else the variables."""
+        if self.has_ridge:
+            return self._ridge(means, decay)
+        classifier, bias = variables
+        return classifier, bias
+
+    def _ridge(self, means: Means, decay: float) -> tuple[FloatArray, FloatArray]:
         """Return the best classifier and bias under the squared loss.
 
         The bias is c (π - W μ), with c = 1/(1 + λ_b) and the mean feature μ. That leaves a ridge
@@ -151,7 +164,7 @@ class Reduced:
     def moved(self, start: Network, variables: Factors) -> Network:
         """Return the network that a descent from `start` has reached."""
         factors, last = variables[: self.L], variables[self.L :]
-        classifier, bias = last or self.ridge(self.layers(factors)[-1], self.decay)
+        classifier, bias = self.classifier_and_bias(self.layers(factors)[-1], last, self.decay)
         return start._replace(classifier=classifier, bias=bias).as_one_piece(factors)
 
     def zero(self) -> Network:
@@ -170,12 +183,12 @@ class Reduced:
             variables: The classifier and the bias, or nothing where they have a formula.
         """
         p, decay = self.problem, self.searched_decay
-        classifier, bias = variables or self.ridge(means, decay)
+        classifier, bias = self.classifier_and_bias(means, variables, decay)
         values, slopes = self.fits(classifier @ means + bias)
         slopes *= self.shares / decay
         penalty = (_square(classifier) + p.bias_decay / decay * _square(bias)) / 2
         gradients = []
-        if variables:
+        if not self.has_ridge:
             of_bias = slopes.sum(axis=-1, keepdims=True) + p.bias_decay / decay * bias
             gradients = [slopes @ means.mT + classifier, of_bias if p.bias else np.zeros_like(bias)]
         return values @ self.shares / decay + penalty, classifier.mT @ slopes, gradients
