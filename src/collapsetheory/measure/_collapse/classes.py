@@ -25,7 +25,7 @@ SomeClasses: TypeAlias = slice | IntArray  # as indices of the sorted labels
 
 _MEAN_ERROR = 16 * DOUBLE_EPS  # of our own float64 sums, relative to the size of their terms
 _SHORT_SUM = 256  # terms; the error of a longer sum grows with the root of its length
-_FACTORED_CLASSES = 4096  # at a time, which is enough for a QR decomposition to run at full speed
+_FACTORED_CLASSES = 2048  # at a time; more would take memory, and gain a QR decomposition little
 
 
 class MeanSpan(NamedTuple):

@@ -19,7 +19,7 @@ Predictions: TypeAlias = Annotated[IntArray, "sample"]  # the output with the hi
 
 _MOST_DIGITS = 18  # of a label that can be a row number
 _CLASSES_SHOWN = 6
-_WIDENED_OUTPUTS = 2048  # rows of the weight that are held in float64 at a time
+_WIDENED_OUTPUTS = 1024  # rows of the weight that are held in float64 at a time
 
 
 class LinearClassifier:

@@ -18,7 +18,7 @@ from collapsetheory.measure._undefined import UndefinedError
 
 PairValues: TypeAlias = FloatArray  # one for each pair of a tile, in the tile's shape
 
-_HELD_CLASSES = 8 * TILE_SIDE  # whose centred means are held while all later ones go past
+_HELD_CLASSES = 4 * TILE_SIDE  # whose centred means are held while all later ones go past
 # A squared distance below this share of the two squared norms has lost four digits to cancellation.
 _CANCELLED = 1e-4
 
