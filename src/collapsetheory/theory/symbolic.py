@@ -33,7 +33,7 @@ from collapsetheory.theory.formulas import (
     z,
 )
 from collapsetheory.theory.losses import Loss, loss_named
-from collapsetheory.theory.model import DUFM, check_problem
+from collapsetheory.theory.model import CLASSIC_VARIANTS, DUFM, check_problem
 from collapsetheory.theory.model._formulas import of_blocks, of_form
 from collapsetheory.theory.reduction import Form, Term
 
@@ -135,10 +135,6 @@ def srg_rate() -> Rate:
     return SRG.general_rate()
 
 
-# The variants of which some solution is known.
-_WITH_FORMULAS = ("loss", "activation", "bias", "n", "nonnegative", "width", "residual")
-
-
 def values(p: DUFM) -> dict[sp.Symbol, sp.Expr]:
     """Return the exact value in a problem of each symbol, for `subs`.
 
@@ -150,7 +146,7 @@ def values(p: DUFM) -> dict[sp.Symbol, sp.Expr]:
         (5, 1/250)
     """
     check_problem(p)
-    p.require("a formula", *_WITH_FORMULAS)
+    p.require("a formula", *CLASSIC_VARIANTS, "residual")
     decays = [sp.S(as_typed(decay)) for decay in p.weight_decays]
     found = {
         L: sp.S(p.L),

@@ -11,6 +11,7 @@ from collapsetheory._core.checks import choice, shown, whole
 from collapsetheory._core.errors import InputError
 from collapsetheory.atlas import VANISHING_DECAY, best_known
 from collapsetheory.theory import DUFM, Solution, dnc, index_bound, lower_bound, srg
+from collapsetheory.theory.model import EVEN_VARIANTS
 from collapsetheory.writing._decimals import geometric_mean, rounded, written
 
 __all__ = ["COLUMNS", "MOST_ROWS", "QUANTITIES", "table"]
@@ -108,7 +109,7 @@ def _checked_problems(problems: Iterable[DUFM]) -> list[DUFM]:
     for p in problems if isinstance(problems, Iterable) else [problems]:
         if not isinstance(p, DUFM):
             raise InputError(f"each row must be a problem, such as ct.DUFM(4, 10), got {shown(p)}")
-        p.require("a table", "loss", "width", "activation", "nonnegative")
+        p.require("a table", *EVEN_VARIANTS)
         rows.append(p)
         if len(rows) > MOST_ROWS:
             raise InputError(f"a table takes at most {MOST_ROWS} problems; make several")

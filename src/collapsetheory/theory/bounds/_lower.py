@@ -6,11 +6,11 @@ from collapsetheory._core.errors import InputError
 from collapsetheory.theory.blocks import Grid, PerCell
 from collapsetheory.theory.bounds._carried import equal_parts, most_saved_by_bias
 from collapsetheory.theory.inequalities import least_mean_decay, scaled_loss
-from collapsetheory.theory.model import DUFM, check_problem
+from collapsetheory.theory.model import DUFM, EVEN_VARIANTS, check_problem
 from collapsetheory.theory.residual import least_residual_loss
 
 # A width and H1 >= 0 only rule networks out. Networks without ReLUs have bounds of their own.
-_COVERED = ("loss", "width", "nonnegative", "activation")
+_COVERED = EVEN_VARIANTS
 
 
 def lower_bound(p: DUFM) -> float:
@@ -33,17 +33,19 @@ def lower_bound(p: DUFM) -> float:
     check_problem(p)
     if "residual" in p.departures:
         return least_residual_loss(p)
-    p.require("the lower bound", *_COVERED, "n", *(["bias"] if p.bias_decay else []))
+    decayed_bias = ["bias"] if p.bias_decay else []  # a free one is refused
+    p.require("the lower bound", *_COVERED, "n", *decayed_bias)
     grid, shares = equal_parts(p)
     least = float(np.max(shares * _least_losses(p, grid)))
     if not p.bias:
         return least
-    if least <= most_saved_by_bias(p):
+    saved = most_saved_by_bias(p)
+    if least <= saved:
         raise InputError(
             f"the lower bound says nothing at so light a bias_decay as {p.bias_decay:g}; "
             "it holds without the bias, or at a heavier one"
         )
-    return least - most_saved_by_bias(p)
+    return least - saved
 
 
 def _least_losses(p: DUFM, grid: Grid) -> PerCell:

@@ -11,10 +11,17 @@ from collapsetheory._core.arrays import FloatArray
 from collapsetheory._core.checks import number, whole
 from collapsetheory._core.rounding import DOUBLE, precision_in, precision_of, spectrum_of
 from collapsetheory.theory.blocks import denoised, singular_values
-from collapsetheory.theory.model import DUFM, MAX_L, check_problem, check_size, real_array
+from collapsetheory.theory.model import (
+    CLASSIC_VARIANTS,
+    DUFM,
+    MAX_L,
+    check_problem,
+    check_size,
+    real_array,
+)
 
 # The departures that leave the layers before the classifier, and their penalty, as they are.
-_COVERED = ("loss", "activation", "bias", "n", "nonnegative", "width", "label_smoothing")
+_COVERED = (*CLASSIC_VARIANTS, "label_smoothing")
 
 
 def deep_factorisation(X: ArrayLike, depth: int) -> list[Annotated[FloatArray, "row", "column"]]:

@@ -21,7 +21,15 @@ from collapsetheory.theory.blocks import (
 )
 from collapsetheory.theory.losses import LOSSES
 from collapsetheory.theory.model._architecture import Architecture
-from collapsetheory.theory.model._arguments import ACTIVATIONS, MAX_K, MAX_L, MAX_N, check_decay
+from collapsetheory.theory.model._arguments import (
+    ACTIVATIONS,
+    CLASSIC_VARIANTS,
+    EVEN_VARIANTS,
+    MAX_K,
+    MAX_L,
+    MAX_N,
+    check_decay,
+)
 from collapsetheory.theory.model._construction import Construction
 from collapsetheory.theory.model._deletion import (
     MAX_DENSE_CLASSES,
@@ -40,8 +48,10 @@ from collapsetheory.theory.model.given import from_means, from_weights
 
 __all__ = [
     "ACTIVATIONS",
+    "CLASSIC_VARIANTS",
     "DERIVED_HERE",
     "DUFM",
+    "EVEN_VARIANTS",
     "FLOAT",
     "FOUND_BY_SEARCH",
     "FROM_THE_USER",

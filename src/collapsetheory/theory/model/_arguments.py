@@ -13,6 +13,12 @@ from collapsetheory.theory.losses import LOSSES, loss_named
 Activation: TypeAlias = Literal["relu", "linear", "leaky-relu"]
 ACTIVATIONS: tuple[Activation, ...] = ("relu", "linear", "leaky-relu")
 
+# Sets of `DUFM.departures` that several theorems cover. With the first, all classes are alike and
+# the network is its matrices alone. The second is all that leave the hidden layers plain, the
+# targets one-hot and every factor decayed.
+EVEN_VARIANTS = ("loss", "activation", "nonnegative", "width")
+CLASSIC_VARIANTS = (*EVEN_VARIANTS, "bias", "n")
+
 MAX_L = 10**5
 MAX_K = 10**9
 MAX_N = 10**12  # samples in one class

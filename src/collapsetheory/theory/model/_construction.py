@@ -12,6 +12,7 @@ from collapsetheory._core.errors import InputError
 from collapsetheory.theory.arithmetic import FLOAT, Arithmetic, Digits, Number, balls, to_digits
 from collapsetheory.theory.blocks import Block, ClosedForm, Factors, LayerSpectra, unit
 from collapsetheory.theory.classifiers import Rows
+from collapsetheory.theory.model._arguments import EVEN_VARIANTS
 from collapsetheory.theory.model._problem import DUFM
 from collapsetheory.theory.model._solution import Solution
 from collapsetheory.theory.model._spectrum import Spectrum
@@ -39,7 +40,7 @@ class Construction(Solution):
     """
 
     def __init__(self, problem: DUFM, blocks: Sequence[Block]) -> None:
-        problem.require("a construction", "loss", "width", "activation", "nonnegative")
+        problem.require("a construction", *EVEN_VARIANTS)
         self.problem = problem
         self.blocks = tuple(blocks)
         self.rivals: Sequence[Block] = ()

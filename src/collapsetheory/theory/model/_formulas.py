@@ -8,6 +8,7 @@ import sympy as sp
 from collapsetheory.theory.arithmetic import Arithmetic, Number
 from collapsetheory.theory.blocks import Block
 from collapsetheory.theory.formulas import EXACT, Formulas, K, L, Summand, better_of, of_separable
+from collapsetheory.theory.model._arguments import CLASSIC_VARIANTS, EVEN_VARIANTS
 from collapsetheory.theory.model._problem import DUFM
 from collapsetheory.theory.reduction import Form
 
@@ -25,7 +26,7 @@ def of_blocks(p: DUFM, blocks: Sequence[Block], rivals: Sequence[Block]) -> Form
         >>> of_blocks(DUFM(L=3, K=5), [DNC(2).block(3), DNC(3).block(3)], rivals=[]).variables
         (u_1, u_2)
     """
-    p.require("a construction", "loss", "width", "activation", "nonnegative")
+    p.require("a construction", *EVEN_VARIANTS)
     loss = p.loss_function
 
     def of_one_form(form: Sequence[Block]) -> Formulas:
@@ -46,7 +47,7 @@ def of_form(p: DUFM, form: Callable[[Arithmetic, Number], Form]) -> Formulas:
         >>> of_form(p, optimum(p).form).threshold
         1/K
     """
-    p.require("a separable solution", "loss", "activation", "bias", "n", "nonnegative", "width")
+    p.require("a separable solution", *CLASSIC_VARIANTS)
     classes = K if p.is_balanced and p.allows_width(p.K) else sp.S(p.K)
     with _SYMPY_LOCK:
         return of_separable(sp.S.One if p.L == 1 else L, form(EXACT, classes))

@@ -4,13 +4,12 @@ from collapsetheory._core.errors import InputError
 from collapsetheory.theory._citations import DERIVED_HERE, TWO_CLASS_PAPER
 from collapsetheory.theory.arithmetic import FLOAT
 from collapsetheory.theory.bounds import index_bound
-from collapsetheory.theory.model import DUFM, Solution, check_problem
+from collapsetheory.theory.model import CLASSIC_VARIANTS, DUFM, Solution, check_problem
 from collapsetheory.theory.optima._biased_simplex import BiasedSimplex
 from collapsetheory.theory.optima._orthogonal import Orthogonal, orthogonal_source
 from collapsetheory.theory.optima._simplex import Simplex
 
 _ROUNDING = 1e-12  # relative; a bound that is attained is rounded down by less than this
-_IN_SOME_THEOREM = {"loss", "activation", "bias", "n", "nonnegative", "width"}  # of the departures
 
 
 class UnknownOptimumError(InputError):
@@ -46,7 +45,7 @@ def optimum(p: DUFM) -> Solution:
     """
     check_problem(p)
     theorems = {"squared": _under_squares, "cross-entropy": _under_cross_entropy}
-    is_covered = p.loss in theorems and set(p.departures) <= _IN_SOME_THEOREM
+    is_covered = p.loss in theorems and set(p.departures) <= set(CLASSIC_VARIANTS)
     solution = theorems[p.loss](p) if is_covered else None
     if solution is None:
         summary = ", ".join([f"L={p.L}", f"K={p.K}", *p.departures.values()])

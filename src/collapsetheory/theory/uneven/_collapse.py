@@ -9,7 +9,7 @@ import numpy as np
 
 from collapsetheory._core.arrays import FloatArray
 from collapsetheory.theory._citations import LOW_RANK_PAPER, derived_from
-from collapsetheory.theory.model import DUFM, Solution, lowest
+from collapsetheory.theory.model import CLASSIC_VARIANTS, DUFM, EVEN_VARIANTS, Solution, lowest
 from collapsetheory.theory.optima import Orthogonal, Simplex, UnknownOptimumError, optimum
 from collapsetheory.theory.uneven._free import one_layer_network
 from collapsetheory.theory.uneven._lengths import at_rest
@@ -20,7 +20,7 @@ from collapsetheory.theory.uneven._solutions import Refitted, UnusedBiases, with
 
 def uneven_dnc(p: DUFM) -> Solution:
     """Return `dnc`, for a problem with a last bias or unequal classes."""
-    p.require("DNC", "loss", "bias", "n", "width", "nonnegative", "activation")
+    p.require("DNC", *CLASSIC_VARIANTS)
     with suppress(UnknownOptimumError):
         if p.is_linear:
             return optimum(p)
@@ -29,7 +29,7 @@ def uneven_dnc(p: DUFM) -> Solution:
     if p.is_linear and has_idle_bias and not p.nonnegative:
         return UnusedBiases(p, Simplex(without_bias(p)))
     if p.is_linear and p.L > 1:
-        p.require("DNC in a deep linear network", "loss", "width", "nonnegative", "activation")
+        p.require("DNC in a deep linear network", *EVEN_VARIANTS)
     if p.is_linear and not p.nonnegative:
         p.require_width("DNC", p.K - 1)
         return one_layer_optimum(p)
