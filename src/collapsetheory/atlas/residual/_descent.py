@@ -41,7 +41,7 @@ class Descended(ResidualNetwork):
         # From the spectrum, since under a tiny decay the outputs' rounding would swamp the fit.
         self.fit = float(np.mean((ridge / (values**2 + ridge)) ** 2)) / 2
         squares = [np.vdot(matrix, matrix) for matrix in self._weights]
-        self.penalty = float(np.dot(_decays(problem), squares)) / 2
+        self.penalty = float(np.dot(problem.collapsed_decays, squares)) / 2
         self.scales = (float(np.linalg.norm(factors[0])),)
 
     @property
@@ -91,7 +91,7 @@ class _Landscape:
     """The objective over a typical loss, in variables whose penalty is half their square."""
 
     def __init__(self, p: DUFM, typical_loss: float) -> None:
-        self._units = np.sqrt(typical_loss / _decays(p)[:-1])
+        self._units = np.sqrt(typical_loss / p.collapsed_decays[:-1])
         self._ridge = p.K * p.weight_decays[-1] * np.eye(p.K)
         self._weight = p.weight_decays[-1] / typical_loss
 
@@ -132,8 +132,3 @@ def _resized(start: Amplified, width: int) -> list[FloatArray]:
     kept = np.append(np.arange(earlier), earlier + best_first)[:width]
     M1, *blocks, _ = weights
     return [M1[kept], *(W[np.ix_(kept, kept)] for W in blocks)]
-
-
-def _decays(p: DUFM) -> FloatArray:
-    """Those of M1 and of W1 to WL. A class mean stands for all its samples."""
-    return np.array([p.N / p.K * p.feature_decay, *p.weight_decays])

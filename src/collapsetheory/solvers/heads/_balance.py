@@ -31,8 +31,7 @@ def balancing_decay(p: DUFM, weights: Sequence[FloatArray]) -> float:
         return 0.0
     of_each = penalties(p, weights)
     if p.architecture.residual:
-        of_hidden_biases = of_each[p.L + 1 : 2 * p.L] if p.hidden_bias else []
-        counterweight = of_each[p.L] - sum(of_hidden_biases)
+        counterweight = of_each[p.L] - sum(of_each[p.architecture.hidden_biases])
     else:
         counterweight = of_each[1]
     squared_norm = float(np.vdot(weights[0], weights[0]))

@@ -15,6 +15,8 @@ import numpy as np
 
 from collapsetheory._core.arrays import BoolArray, FloatArray
 from collapsetheory.theory import DUFM
+from collapsetheory.theory.arithmetic import FLOAT, floats
+from collapsetheory.theory.reduction import gain_at
 
 # Where no factor has a decay, the factors are sized as if they had this one.
 _NOMINAL_DECAY = 1e-4
@@ -63,7 +65,7 @@ def scales_of(p: DUFM, widths: tuple[int, ...]) -> Scales:
 
     sizes, hidden = ratios.copy(), slice(1, p.L)
     if network.residual:
-        branches = _block_gains(ratios[hidden]) - 1
+        branches = _block_gains(ratios[hidden])
         if network.norm_eps is not None:  # larger ones would bury the features that they add to
             branches = np.minimum(branches, 1 / p.L)
         sizes[hidden] = branches**2
@@ -86,7 +88,7 @@ def ratios_at(
     slowing = np.ones(ratios.shape)
     slowing[:, factors] = np.where(_is_under_a_norm(p), np.fmin(shares, 1), 1)
     if p.architecture.has_hidden_bias:  # each is as sharp as the product that it is added to
-        slowing[:, p.L + 1 : 2 * p.L] = slowing[:, 1 : p.L]
+        slowing[:, p.architecture.hidden_biases] = slowing[:, 1 : p.L]
         variances = squared_norms[:, 0] / (p.N * first_width)
         slowing[:, p.L + 1] *= variances / (variances + p.layer_norm_eps)
     return np.asarray(ratios * np.fmax(slowing, _LEAST_SLOWING))
@@ -121,15 +123,15 @@ def _common_decay(p: DUFM, decays: FloatArray, last_width: int) -> float:
 
     def log_output(log_common: float) -> float:
         gains = _block_gains(math.exp(log_common) / decays[1:-1])
-        return float(log_common - log_of_the_ends + np.log(gains).sum())
+        return float(log_common - log_of_the_ends + np.log1p(gains).sum())
 
     too_small = math.log(decays.min() / (2 * p.L))  # the blocks then gain less than a factor 2
     return math.exp(brentq(log_output, too_small, log_of_the_ends + 1))
 
 
 def _block_gains(ratios: FloatArray) -> FloatArray:
-    """A residual block multiplies its input by 1 + w, and is worth its decay at w(1 + w) = μ/λ."""
-    return np.asarray(0.5 + np.sqrt(0.25 + ratios))
+    """The w of blocks that multiply their input by 1 + w. Each pays off up to w(1 + w) = μ/λ."""
+    return floats(gain_at(FLOAT, ratios))
 
 
 def _bias_ratios(p: DUFM, ratios: FloatArray, widths: tuple[int, ...]) -> list[float]:
@@ -144,7 +146,7 @@ def _bias_ratios(p: DUFM, ratios: FloatArray, widths: tuple[int, ...]) -> list[f
         if network.norm_eps is not None:
             squared_inputs = np.array(widths[:-1], float)
         else:
-            growth = _block_gains(hidden) ** 2 if network.residual else hidden
+            growth = (1 + _block_gains(hidden)) ** 2 if network.residual else hidden
             squared_inputs = np.cumprod([ratios[0] * p.K / p.N, *growth[:-1]])
         sharing = p.K * _SHORTCUT_BIAS_SLOWING if network.residual else p.K
         of_the_fit = list(sharing / (hidden * squared_inputs))

@@ -46,6 +46,22 @@ class Architecture(NamedTuple):
         return bool(self.biased) and self.biased[0] < self.L
 
     @property
+    def hidden_biases(self) -> slice:
+        """Where the hidden layers' biases stand in a list of weights. It may be empty."""
+        first = self.L + 1
+        return slice(first, first + (self.L - 1 if self.has_hidden_bias else 0))
+
+    @property
+    def trading_factors(self) -> list[int]:
+        """Which of H1 to WL can grow as another of them shrinks, with the same outputs.
+
+        Any hidden biases between the two grow with the lower one.
+        """
+        if self.norm_eps is not None:
+            return []
+        return [0, self.L] if self.residual else list(range(self.L + 1))
+
+    @property
     def is_rescalable(self) -> bool:
         """Whether the outputs stay as they are when one of H1 to WL grows as another shrinks."""
         return not self.residual and self._passes_scale

@@ -217,7 +217,7 @@ class Construction(Solution):
     def _log_gains(self, position: int) -> Annotated[FloatArray, "factor"]:
         """The log of the multiplier of each factor of a block, which makes all pay the same."""
         p = self.problem
-        decays = np.array([p.N / p.K * p.feature_decay, *p.weight_decays[:-1]])
+        decays = p.collapsed_decays[:-1]
         wanted_norms = 2 * self._penalties[position] / (p.L + 1) / decays
         log_ratios: FloatArray = np.log(wanted_norms) - np.log(self.blocks[position].factor_norms())
         return log_ratios / 2

@@ -182,6 +182,11 @@ class DUFM:
         return (self.feature_decay, *self.weight_decays, *of_biases)
 
     @property
+    def collapsed_decays(self) -> Annotated[FloatArray, "factor"]:
+        """Those of M1 and W1 to WL, where a class mean pays for the N/K samples of a mean class."""
+        return np.array([self.N / self.K * self.feature_decay, *self.weight_decays])
+
+    @property
     def has_zero_decay(self) -> bool:
         """Whether H1 or a weight matrix is free. There may then be no minimiser."""
         decay = self.weight_decay

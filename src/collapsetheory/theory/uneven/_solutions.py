@@ -24,11 +24,9 @@ class Refitted(Numerical):
         self.network = network
         self.fit, self.penalty = reduced.parts(network)
         self.citation = derived_from(network.citation)
-        self._weakest_read = p.loss_function.weakest_read(1 / (p.K * reduced.decay))
 
-        decays = np.array([p.N / p.K * p.feature_decay, *p.weight_decays])
-        gains = np.sqrt(reduced.decay / decays)
-        self._weakest_read /= gains[-1]
+        gains = np.sqrt(reduced.decay / p.collapsed_decays)  # from one decay to the problem's own
+        self._weakest_read = p.loss_function.weakest_read(1 / (p.K * reduced.decay)) / gains[-1]
         places = np.argsort(reduced.order)
         X, *hidden = network.factors
         matrices = [(X / reduced.roots)[:, places], *hidden, network.classifier[places]]
