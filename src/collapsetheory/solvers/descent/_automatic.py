@@ -12,7 +12,7 @@ from typing import Annotated
 import numpy as np
 
 from collapsetheory._core.arrays import BoolArray, FloatArray, IntArray
-from collapsetheory.solvers.descent import _endings, _polish, _schedule
+from collapsetheory.solvers.descent import _endings, _free_factors, _polish, _schedule
 from collapsetheory.solvers.descent._batch import Batch
 from collapsetheory.solvers.descent._schedule import Steps
 from collapsetheory.solvers.engine import Array, Backend, Bundle
@@ -108,7 +108,7 @@ class AutomaticBatch(Batch[Array]):
         runs, members = self.runs, self.members
         now = evaluate(self.networks, self.model.parameters)
         factors = self._decay_factors(self._last_steps)
-        allowed = _BLOW_UP * (self._last_losses + _endings.loss_floors(self.p, now))
+        allowed = _BLOW_UP * (self._last_losses + _free_factors.loss_floors(self.p, now))
         blew_up = due & ~(now.fit + factors * now.penalty <= allowed)
         good = due & ~blew_up
 

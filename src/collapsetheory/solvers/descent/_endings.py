@@ -1,19 +1,18 @@
 """The signs by which a run's ending is told, and writing a look into the history."""
 
-import math
 from typing import Annotated, TypeAlias
 
 import numpy as np
 
-from collapsetheory._core.arrays import BoolArray, FloatArray, IntArray, TextArray
+from collapsetheory._core.arrays import FloatArray, IntArray, TextArray
 from collapsetheory._core.ranks import rank_of
 from collapsetheory.measure.geometry import row_alignment
+from collapsetheory.solvers.descent._free_factors import Verdicts, has_no_minimum, has_zero_decay
 from collapsetheory.solvers.engine import Array
 from collapsetheory.solvers.objective import Evaluation, LoadedNetworks
 from collapsetheory.solvers.results import Runs, Status
 from collapsetheory.theory import DUFM
 
-Verdicts: TypeAlias = Annotated[BoolArray, "run"]
 Spectra: TypeAlias = Annotated[FloatArray, "run", "layer", "class"]
 
 _OVERFLOW = 1e30
@@ -22,9 +21,6 @@ _BALANCED = 1e-2  # how far the factors' penalties may differ, as a share of the
 _FAINT = 1e-3  # a class's features or margin, as a share of the strongest class's
 _LARGEST_OUTPUT = 1e9  # larger ones are cut, so that their singular values stay finite
 _STEADY = 0.95  # a singular value that keeps less of itself than this is still falling
-# Where a perfect fit costs nothing, the loss falls to rounding noise. Changes of the loss are then
-# measured against the loss plus this.
-_FLOOR = 1e-6
 
 
 def has_diverged(now: Evaluation[Array]) -> Verdicts:
@@ -60,30 +56,6 @@ def stays_zero(p: DUFM, now: Evaluation[Array]) -> Verdicts:
     return np.asarray(is_exact)
 
 
-def has_zero_decay(p: DUFM, now: Evaluation[Array]) -> Verdicts:
-    """Whether H1 or a weight matrix is free in a run's own problem."""
-    return np.asarray(~now.decays[:, : p.L + 1].all(axis=1))
-
-
-def has_free_factor(p: DUFM, now: Evaluation[Array]) -> Verdicts:
-    """Whether something is free that another factor multiplies, so that it may grow for ever."""
-    return np.asarray(~now.decays[:, : p.L + 1 + _hidden_biases(p)].all(axis=1))
-
-
-def may_creep(p: DUFM, now: Evaluation[Array]) -> Verdicts:
-    """Whether free hidden biases can stand in for a last one, ever more cheaply as they grow."""
-    is_possible = p.architecture.has_hidden_bias and not (p.bias or p.layer_norm)
-    return np.asarray(is_possible & (now.decays[:, -1] == 0))
-
-
-def loss_floors(p: DUFM, now: Evaluation[Array]) -> Annotated[FloatArray, "run"]:
-    """Return what to add to each loss, wherever a change is measured as a share of it."""
-    needed = [0, p.L] if p.architecture.residual else range(p.L + 1)
-    fits_for_nothing = ~now.decays[:, needed].any(axis=1)
-    is_attained = p.loss_function.attains_least_fit(p.label_smoothing)
-    return np.where(fits_for_nothing & is_attained, _FLOOR, 0.0)
-
-
 def is_balanced(p: DUFM, now: Evaluation[Array]) -> Verdicts:
     """Whether all factors that can trade their scales pay the same penalty.
 
@@ -91,37 +63,18 @@ def is_balanced(p: DUFM, now: Evaluation[Array]) -> Verdicts:
     kink or not. The hidden biases between the two have to grow with the lower one, so they count
     towards it.
     """
-    factors = _trading_factors(p)
+    factors = p.architecture.trading_factors
     if not factors:
         return np.ones(len(now.fit), bool)
     penalties = now.penalties
     paid = penalties[:, : p.L + 1]
-    if hidden := _hidden_biases(p):
-        of_biases = penalties[:, p.L + 1 : p.L + 1 + hidden]
+    if p.architecture.has_hidden_bias:
+        of_biases = penalties[:, p.architecture.hidden_biases]
         from_each_layer_on = of_biases[:, ::-1].cumsum(axis=1)[:, ::-1]
         paid[:, 1 : p.L] += from_each_layer_on
         paid[:, 0] += from_each_layer_on[:, 0]
     paid = paid[:, factors]
     return np.asarray(np.ptp(paid, axis=1) <= _BALANCED * paid.mean(axis=1))
-
-
-def has_no_minimum(p: DUFM, now: Evaluation[Array]) -> Verdicts:
-    """Whether growing a free factor is sure to lower a run's loss, however large it already is.
-
-    That is so if it can trade its scale with a factor that pays. It is also so for a free
-    classifier that gets every sample right, under a loss that no finite outputs minimise.
-    """
-    factors, hidden_biases = _trading_factors(p), slice(p.L + 1, p.L + 1 + _hidden_biases(p))
-    can_trade = (
-        ~now.decays[:, factors].all(axis=1)
-        & now.penalties[:, factors].any(axis=1)
-        & ~now.decays[:, hidden_biases].any(axis=1)
-    )
-    if p.loss_function.attains_least_fit(p.label_smoothing):
-        return np.asarray(can_trade)
-    has_free_classifier = ~now.decays[:, [p.L, -1] if p.bias else [p.L]].any(axis=1)
-    is_always_right = p.N * now.fit < math.log(2)  # each sample gives its class over a half
-    return np.asarray(can_trade | (has_free_classifier & is_always_right))
 
 
 def ranks_are_steady(before: Spectra, after: Spectra) -> Verdicts:
@@ -177,17 +130,6 @@ def record(
     for l in range(history.dnc3.shape[2]):
         W = networks.machine.read(networks.model.parameters.parts[l + 1], rows).mT
         history.dnc3[members, records, l] = row_alignment(W, now.class_means(l, rows))
-
-
-def _hidden_biases(p: DUFM) -> int:
-    return p.L - 1 if p.hidden_bias else 0
-
-
-def _trading_factors(p: DUFM) -> list[int]:
-    """Which of H1, W1, ..., WL can grow as another of them shrinks, with the same outputs."""
-    if p.layer_norm:
-        return []
-    return [0, p.L] if p.residual else list(range(p.L + 1))
 
 
 def _has_lost_classes(

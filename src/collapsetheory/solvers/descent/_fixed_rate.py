@@ -5,7 +5,7 @@ from typing import Annotated
 import numpy as np
 
 from collapsetheory._core.arrays import BoolArray, IntArray
-from collapsetheory.solvers.descent import _endings
+from collapsetheory.solvers.descent import _endings, _free_factors
 from collapsetheory.solvers.descent._batch import Batch
 from collapsetheory.solvers.descent._schedule import CHECK, CHECKS_IN_A_WINDOW, Steps, next_multiple
 from collapsetheory.solvers.engine import Array, Backend
@@ -76,7 +76,8 @@ class FixedRateBatch(Batch[Array]):
         slots = steps // CHECK % CHECKS_IN_A_WINDOW
         runs.recent[self.members[checked], slots[checked]] = now.loss[checked]
         spread = np.ptp(np.column_stack([runs.recent[self.members], now.loss]), axis=1)
-        flat = spread <= (plan.tolerance or _FLAT) * (now.loss + _endings.loss_floors(self.p, now))
+        floors = _free_factors.loss_floors(self.p, now)
+        flat = spread <= (plan.tolerance or _FLAT) * (now.loss + floors)
         zero = _endings.is_zero(self.p, now)
         settled = flat & _endings.is_balanced(self.p, now) & ~zero
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from collapsetheory._core.arrays import BoolArray, FloatArray, IntArray
 from collapsetheory._core.ranks import rank_of
-from collapsetheory.solvers.descent import _endings
+from collapsetheory.solvers.descent import _endings, _free_factors
 from collapsetheory.solvers.engine import Array, Backend, Machine
 from collapsetheory.solvers.objective import (
     Balance,
@@ -151,10 +151,12 @@ class Polish(Generic[Array]):
         later = evaluate(self._networks, ahead)
         steady = _endings.ranks_are_steady(polished.singular_values(), later.singular_values())
         p = model.shape.p
-        limits = np.where(_endings.may_creep(p, polished), _STATIONARY_IF_CREEPING, _STATIONARY)
+        may_creep = _free_factors.may_creep(p, polished)
+        limits = np.where(may_creep, _STATIONARY_IF_CREEPING, _STATIONARY)
         is_stationary = steady & (residuals <= limits)
-        is_perfect = _avoidable(p, polished) < _PERFECT * _endings.loss_floors(p, polished)
-        return (is_stationary | is_perfect) & ~_endings.has_no_minimum(p, polished)
+        floors = _free_factors.loss_floors(p, polished)
+        is_perfect = _free_factors.avoidable_losses(p, polished) < _PERFECT * floors
+        return (is_stationary | is_perfect) & ~_free_factors.has_no_minimum(p, polished)
 
     def _paces(self, polished: Evaluation[Array]) -> Annotated[FloatArray, "row"]:
         """The decay against whose pull a gradient is measured.
@@ -163,9 +165,10 @@ class Polish(Generic[Array]):
         decay at which its squared length would cost all the loss that it could still lose.
         """
         p = self._model.shape.p
-        at_stake = _avoidable(p, polished) + _endings.loss_floors(p, polished)
+        floors = _free_factors.loss_floors(p, polished)
+        at_stake = _free_factors.avoidable_losses(p, polished) + floors
         of_free_runs = at_stake / self._balance.norms(self._model.parameters) ** 2
-        is_free = _endings.has_free_factor(p, polished)
+        is_free = _free_factors.has_free_factor(p, polished)
         return np.where(is_free, of_free_runs, self._balance.common_decays)
 
     def _end(self, final: Evaluation[Array], rows: IntArray, passed: BoolArray) -> None:
@@ -182,15 +185,10 @@ class Polish(Generic[Array]):
         _endings.record(runs, members, self._networks, final, rows)
 
 
-def _avoidable(p: DUFM, now: Evaluation[Array]) -> Annotated[FloatArray, "row"]:
-    """The loss above that of perfect outputs which cost nothing."""
-    return (now.loss - p.loss_function.least_fit(p.K, p.label_smoothing)).clip(min=0)
-
-
 def _agrees(
     p: DUFM, run: Evaluation[Array], polished: Evaluation[Array]
 ) -> Annotated[BoolArray, "row"]:
     """Whether a run has the loss and the ranks of the point that the polish took it to."""
     same_ranks = rank_of(run.singular_values()) == rank_of(polished.singular_values())
-    chatter = _CHATTER * (polished.loss + _endings.loss_floors(p, polished))
+    chatter = _CHATTER * (polished.loss + _free_factors.loss_floors(p, polished))
     return np.asarray(same_ranks.all(axis=1) & (run.loss <= polished.loss + chatter))
