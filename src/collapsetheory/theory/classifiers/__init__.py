@@ -5,16 +5,17 @@ The cost index comes from the max-margin classifier, and a loss from the best on
     _program, _dense      margins as a linear function of a classifier, with and without symmetry
     _cut_kneser           the symmetry of SRG with classes deleted
     _max_margin           the quadratic program
-    _newton, _best        the best classifier at a decay
+    _newton, _at_a_decay  the best classifier at a decay
+    _over_decays          rough losses at many decays, and the decay from which it is zero
     _readout              what those give for one block
     _symmetric, _explicit the same for closed forms, and for matrices
-    _choice               which of them a block gets
-    _whole                quick measures of a network with the classifier that it has
+    _by_block             which of them a block gets
+    _quick_measures       measures of a network with the classifier that it has
     _narrowing            fitting a network into a smaller width
 """
 
-from collapsetheory.theory.classifiers._best import critical_prices, least_loss
-from collapsetheory.theory.classifiers._choice import (
+from collapsetheory.theory.classifiers._at_a_decay import least_loss
+from collapsetheory.theory.classifiers._by_block import (
     estimated_losses,
     index_readout,
     loss_readout,
@@ -25,10 +26,9 @@ from collapsetheory.theory.classifiers._cut_kneser import cut_kneser_kinds, cut_
 from collapsetheory.theory.classifiers._explicit import Trained
 from collapsetheory.theory.classifiers._max_margin import max_margin
 from collapsetheory.theory.classifiers._narrowing import narrowed
+from collapsetheory.theory.classifiers._over_decays import critical_prices
 from collapsetheory.theory.classifiers._program import MatrixProgram
-from collapsetheory.theory.classifiers._readout import Rows
-from collapsetheory.theory.classifiers._symmetric import SimplexReadout, simplex_logit_norm
-from collapsetheory.theory.classifiers._whole import (
+from collapsetheory.theory.classifiers._quick_measures import (
     MEAN_OVER_LEAST_MARGIN,
     guessed_classifier,
     log_margin_index,
@@ -36,6 +36,8 @@ from collapsetheory.theory.classifiers._whole import (
     rescaled_loss,
     usual_mean_margin,
 )
+from collapsetheory.theory.classifiers._readout import Rows
+from collapsetheory.theory.classifiers._symmetric import SimplexReadout, simplex_logit_norm
 
 __all__ = [
     "MEAN_OVER_LEAST_MARGIN",

@@ -21,7 +21,7 @@ from collapsetheory.theory.blocks import (
     numbers,
     square_roots,
 )
-from collapsetheory.theory.classifiers._best import Fitted, best_classifiers, minima_from
+from collapsetheory.theory.classifiers._at_a_decay import Fitted, best_classifiers, minima_from
 from collapsetheory.theory.classifiers._dense import DenseProgram
 from collapsetheory.theory.classifiers._max_margin import MaxMargin, least_margins, max_margin
 from collapsetheory.theory.classifiers._program import (
@@ -31,8 +31,8 @@ from collapsetheory.theory.classifiers._program import (
     PerProblem,
     inner,
 )
+from collapsetheory.theory.classifiers._quick_measures import usual_mean_margin
 from collapsetheory.theory.classifiers._readout import Exactly, ProgramReadout, Rows, exact_numbers
-from collapsetheory.theory.classifiers._whole import usual_mean_margin
 
 _PARALLEL = 1e-14  # two classes whose cosine is this close to 1 cannot be told apart in floats
 _FINEST_EXACT_ENTRY = 2**-20  # a closed form's means are taken as exact if they are multiples of it

@@ -11,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from collapsetheory._core.arrays import BoolArray
+from collapsetheory.theory.arithmetic import Digits, Number
+from collapsetheory.theory.blocks import Numbers, numbers
 from collapsetheory.theory.classifiers._program import (
     Coordinates,
     MarginProgram,
@@ -24,6 +26,7 @@ _MOST_STEPS = 200  # about 4 are usual
 _MOST_HALVINGS = 40
 _ROUNDING = 1e-14  # of the objective, relative
 _LEAST_CONVEXITY = 0.05  # along u, as a share of the ridge problem's; below it a step is shortened
+_MOST_REFINEMENTS = 500  # each gains about 20 digits
 
 
 class Penalty(NamedTuple):
@@ -160,3 +163,32 @@ def downhill(
             break
         lengths[too_long] *= 0.5 if halvings < _MOST_HALVINGS - 1 else 0
     return moved, seen
+
+
+def refined_loss(
+    digits: Digits, program: MarginProgram, L: int, price: Number, start: Coordinates
+) -> Number:
+    """Return the objective at q = 1/(L+1) to many digits, at a minimum that floats have found.
+
+    The gradient is computed in `digits`, and the steps in floats. An error in the classifier enters
+    the objective as its square.
+    """
+    in_floats, power = program.in_floats(), digits.number(1) / (L + 1)
+    penalty = Penalty(np.array([float(price)]), np.array([float(power)]))
+    newton = Newton(in_floats, penalty, start, softmax(in_floats, start))
+    exp, log1p = np.frompyfunc(digits.exp, 1, 1), np.frompyfunc(digits.log1p, 1, 1)
+    exists = in_floats.counts > 0
+    classifier: Numbers = numbers(digits, start)
+    for _ in range(_MOST_REFINEMENTS):
+        tails = program.counts * exp(-np.where(exists, program.margins(classifier), 0))
+        totals = tails.sum(axis=2)
+        norm = inner(classifier, classifier)[0]
+        loss: Number = inner(program.shares, log1p(totals))[0] + norm**power * price / (2 * power)
+        weights = tails * (program.shares / (1 + totals))[..., None]
+        gradient = classifier * (price * norm ** (power - 1)) - program.pull(weights)
+        size = np.abs(gradient).max() or 1
+        step = numbers(digits, newton.step((gradient / size).astype(float))[0]) * size
+        if abs(inner(gradient, step)[0]) <= loss / 2**digits.bits:
+            return loss
+        classifier = classifier + step
+    raise ArithmeticError("the refinement of a classifier did not converge")

@@ -12,14 +12,14 @@ from collapsetheory._core.arrays import FloatArray
 from collapsetheory._core.errors import InputError
 from collapsetheory.theory.arithmetic import FLOAT, Arithmetic, Digits, Number
 from collapsetheory.theory.blocks import Block, Cell, Numbers, numbers
-from collapsetheory.theory.classifiers._best import (
+from collapsetheory.theory.classifiers._at_a_decay import (
     Fitted,
     best_classifiers,
-    critical_prices,
-    refined_loss,
     zero_fit,
 )
 from collapsetheory.theory.classifiers._max_margin import MaxMargin, max_margin
+from collapsetheory.theory.classifiers._newton import refined_loss
+from collapsetheory.theory.classifiers._over_decays import critical_prices
 from collapsetheory.theory.classifiers._program import Coordinates, MarginProgram, PerProblem, inner
 
 # A block's own rows, and last the row that the classes of all other blocks share.

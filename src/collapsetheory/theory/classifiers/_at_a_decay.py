@@ -14,28 +14,19 @@ from typing import NamedTuple
 import numpy as np
 
 from collapsetheory._core.arrays import BoolArray, IntArray
-from collapsetheory.theory.arithmetic import Digits, Number, floats
-from collapsetheory.theory.blocks import Numbers, numbers
-from collapsetheory.theory.classifiers._newton import Newton, Penalty, descend, downhill, softmax
+from collapsetheory.theory.classifiers._newton import Penalty, descend, downhill, softmax
 from collapsetheory.theory.classifiers._program import (
     Coordinates,
     MarginProgram,
     PerProblem,
     inner,
 )
-from collapsetheory.theory.reduction import decay_term
 
 _FIRST_MARGIN = 0.3  # the largest one where the scan begins; the fit is nearly linear up to there
 _NO_SLOPE = 1e-26  # the square of what rounding leaves of class means that are all alike
 _SHORTEST_STRIDE, _LONGEST_STRIDE = 0.5, 4.0  # in log μ
 _SCAN_TOLERANCE = 0.1
 _FINAL_TOLERANCE = 1e-13  # before the last step, which squares it
-_ROUGH_STRIDE, _MOST_ROUGH_STRIDES, _POINTS_PER_STRIDE = 1.25, 30, 32
-_ROUGH_TOLERANCE = 0.03
-_LEFT_ZERO = 0.7  # a fit below this share of zero's is past the hump that surrounds zero
-_MOST_TIE_STEPS = 50  # the iteration is superlinear, and takes about five
-_TIE_TOLERANCE = 1e-13
-_MOST_REFINEMENTS = 500  # each gains about 20 digits
 
 
 class Fitted(NamedTuple):
@@ -93,92 +84,8 @@ def minima_from(
     return best
 
 
-def rough_losses(program: MarginProgram, L: int, prices: PerProblem) -> PerProblem:
-    """Estimate the least F of one problem at many prices, to about 0.02%, from one path.
-
-    With R(μ) the least value of the ridge problem, it is min_μ R(μ) + (L/2) (x^(L+1)/μ)^(1/L). The
-    slope of R is ‖u‖²/2, so a few points give log R to third order.
-    """
-    classifiers, ridge = _first_point(program)
-    at_zero, ones = zero_fit(program), np.ones(1)
-    points = []
-    for _ in range(_MOST_ROUGH_STRIDES if ridge[0] else 0):
-        penalty = Penalty(ridge, ones)
-        classifiers, fit, tangents, _ = descend(program, penalty, classifiers, _ROUGH_TOLERANCE)
-        decay = penalty.at(classifiers)
-        points.append(np.r_[np.log(ridge), np.log(fit + decay), decay / (fit + decay)])
-        stationary_price = ridge * inner(classifiers, classifiers) ** (L / (L + 1))
-        if stationary_price < prices.min() and fit < _LEFT_ZERO * at_zero:
-            break
-        ridge = ridge * np.exp(-_ROUGH_STRIDE)
-        seen, predicted = softmax(program, classifiers), _ROUGH_STRIDE * tangents
-        classifiers, _ = downhill(program, Penalty(ridge, ones), classifiers, seen, predicted)
-    if len(points) < 2:
-        return np.repeat(at_zero, len(prices))
-
-    log_ridges, values, slopes = np.transpose(points)
-    s = np.linspace(0, 1, _POINTS_PER_STRIDE)[:, None]
-    rise = np.diff(values)
-    first_bend, last_bend = -_ROUGH_STRIDE * slopes[:-1] - rise, _ROUGH_STRIDE * slopes[1:] + rise
-    hermite = values[:-1] + s * rise + s * (1 - s) * ((1 - s) * first_bend + s * last_bend)
-    between = (log_ridges[:-1] - _ROUGH_STRIDE * s).ravel()
-    others = L / 2 * np.exp(((L + 1) * np.log(prices)[:, None] - between) / L)
-    least: PerProblem = np.minimum((np.exp(hermite.ravel()) + others).min(axis=1), at_zero)
-    return least
-
-
-def critical_prices(program: MarginProgram, L: PerProblem) -> PerProblem:
-    """Return the price from which zero is the minimum, by Dinkelbach's method."""
-    at_zero = zero_fit(program)
-    classifiers, ridge = _first_point(program)
-    first_slope = ridge * np.sqrt(inner(classifiers, classifiers))  # the answer at L = 1
-    prices = np.where(L == 1, first_slope, 0)
-    active = np.flatnonzero((L > 1) & (ridge > 0))
-    classifiers, fit = classifiers[active], softmax(program, classifiers).fit[active]
-    for _ in range(_MOST_TIE_STEPS if active.size else 0):
-        sizes = np.sqrt(inner(classifiers, classifiers))
-        penalties = floats(decay_term(np.where(sizes, sizes, 1), L[active], 1))
-        ties = (at_zero[active] - fit) / penalties
-        rising = ties > prices[active] * (1 + _TIE_TOLERANCE)
-        active = active[rising]
-        if not active.size:
-            break
-        prices[active] = ties[rising]
-        classifiers, fit, _, _ = best_classifiers(program.take(active), L[active], prices[active])
-    return prices
-
-
-def refined_loss(
-    digits: Digits, program: MarginProgram, L: int, price: Number, start: Coordinates
-) -> Number:
-    """Return F to many digits, at the local minimum that floats have found in one problem.
-
-    The gradient is computed in `digits`, and the steps in floats. An error in the classifier enters
-    F as its square.
-    """
-    in_floats, power = program.in_floats(), digits.number(1) / (L + 1)
-    penalty = Penalty(np.array([float(price)]), np.array([float(power)]))
-    newton = Newton(in_floats, penalty, start, softmax(in_floats, start))
-    exp, log1p = np.frompyfunc(digits.exp, 1, 1), np.frompyfunc(digits.log1p, 1, 1)
-    exists = in_floats.counts > 0
-    classifier: Numbers = numbers(digits, start)
-    for _ in range(_MOST_REFINEMENTS):
-        tails = program.counts * exp(-np.where(exists, program.margins(classifier), 0))
-        totals = tails.sum(axis=2)
-        norm = inner(classifier, classifier)[0]
-        loss: Number = inner(program.shares, log1p(totals))[0] + norm**power * price / (2 * power)
-        weights = tails * (program.shares / (1 + totals))[..., None]
-        gradient = classifier * (price * norm ** (power - 1)) - program.pull(weights)
-        size = np.abs(gradient).max() or 1
-        step = numbers(digits, newton.step((gradient / size).astype(float))[0]) * size
-        if abs(inner(gradient, step)[0]) <= loss / 2**digits.bits:
-            return loss
-        classifier = classifier + step
-    raise ArithmeticError("the refinement of a classifier did not converge")
-
-
-def _first_point(program: MarginProgram) -> tuple[Coordinates, PerProblem]:
-    """A short step down the fit's slope from zero, and the ridge μ whose problem it nearly solves.
+def first_point(program: MarginProgram) -> tuple[Coordinates, PerProblem]:
+    """Return a short step down the fit's slope from zero, and the ridge μ that it nearly suits.
 
     Where the fit has no slope, no classifier is of any use, and both are zero.
     """
@@ -195,7 +102,7 @@ def _scan(program: MarginProgram, L: PerProblem, price: PerProblem) -> tuple[Int
     F falls where the excess e = log(μ ‖u‖^(2L/(L+1)) / x) is positive. As μ falls, ‖u‖ grows and
     μ‖u‖ shrinks, so e changes no faster than log μ does: a stride of |e| skips no change of sign.
     """
-    classifiers, ridge = _first_point(program)
+    classifiers, ridge = first_point(program)
     active = np.flatnonzero(ridge > 0)
     if not active.size:
         return active, classifiers[:0]

@@ -9,8 +9,8 @@ from collapsetheory._core.checks import whole
 from collapsetheory._core.errors import InputError
 from collapsetheory.theory.arithmetic import FLOAT
 from collapsetheory.theory.blocks import Block, Cell, Means, Witness
-from collapsetheory.theory.classifiers._best import rough_losses
 from collapsetheory.theory.classifiers._explicit import DenseReadout, RayReadout
+from collapsetheory.theory.classifiers._over_decays import rough_losses
 from collapsetheory.theory.classifiers._readout import Readout, Rows
 from collapsetheory.theory.classifiers._symmetric import OrbitReadout, SimplexReadout
 
