@@ -24,6 +24,7 @@ VARIANTS = {
     "free features": {"feature_decay": 0},
     "a free layer": {"weight_decay": [0.004, 0, 0.004], "feature_decay": 0.004},
 }
+NEED_A_HIDDEN_LAYER = ("residual", "hidden_bias", "leaky", "a free layer")
 # The problems to which a variant is added. Each is covered by theorems of its own.
 BASES = [
     {},
@@ -40,7 +41,7 @@ BASES = [
 TAKE_ALL = {"train", "local_minimum", "compare", "gram_matrices", "references"}
 _KNOWN_SOLUTIONS = {"dnc", "best_known", "closest_solution", "collapse", "model_collapse"}
 MAY_TAKE = {
-    "residual": _KNOWN_SOLUTIONS | {"lower_bound", "bracket", "bracket_among", "search", "values"},
+    "residual": _KNOWN_SOLUTIONS | {"lower_bound", "bracket", "bracket_among", "values"},
     "hidden_bias": _KNOWN_SOLUTIONS | {"srg"},
     "label_smoothing": {"schatten_bound"},  # which is of the penalty alone
 }
@@ -141,13 +142,8 @@ def test_a_variant_is_covered_or_refused(name):
     for variant, fields in VARIANTS.items():
         bases = BASES[:1] if name in TAKE_ALL | MAY_TAKE.get(variant, set()) else BASES
         for base in bases:
-            if base.get("L") == 1 and variant in (
-                "residual",
-                "hidden_bias",
-                "leaky",
-                "a free layer",
-            ):
-                continue  # these need a hidden layer
+            if base.get("L") == 1 and variant in NEED_A_HIDDEN_LAYER:
+                continue
             p = ct.DUFM(**SIZE | base | fields)
             found = called(name, function, p)
             if name in TAKE_ALL:

@@ -29,6 +29,7 @@ def test_it_has_its_loss_and_is_above_no_other(p):
 
 @pytest.mark.parametrize("p", PROBLEMS[1:])
 def test_training_gains_little_from_it_and_is_compared_with_it(p):
+    pytest.importorskip("torch")
     best = ct.best_known(p)
     runs = ct.train(p, start=best, width=best.width + 2, perturbation=0.01, steps=1500)
     found = runs.compare(0)

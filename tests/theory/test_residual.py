@@ -136,11 +136,18 @@ def test_the_formulas(p):
 
 @settings(max_examples=15)
 @given(problems())
-def test_no_network_near_a_good_one_is_below_the_bound(p):
-    rng, bound = np.random.default_rng(0), ct.lower_bound(p)
-    for spread in (0, 0.01, 0.3):
-        moved = [W + spread * rng.normal(size=W.shape) for W in ct.dnc(p).weights(p.K + 2)]
-        assert bound <= p.objective(moved)
+def test_the_bound_is_one_layer_on_features_that_the_blocks_lengthen_at_rank_one(p):
+    *of_blocks, of_classifier = p.weight_decays
+
+    def relaxed(norms):
+        feature_decay = p.feature_decay / np.prod(1 + norms) ** 2
+        one_layer = DUFM(1, p.K, p.n, of_classifier, feature_decay, loss=p.loss)
+        return ct.optimum(one_layer).loss + np.dot(of_blocks, norms**2) / 2
+
+    bounds = [(0, None)] * len(of_blocks)
+    starts = ([start] * len(of_blocks) for start in (0, 1))
+    least = min(minimize(relaxed, start, bounds=bounds, tol=1e-12).fun for start in starts)
+    assert ct.lower_bound(p) <= least == close(ct.lower_bound(p), 1e-5)
 
 
 def test_the_bound_is_attained_by_one_class_and_by_costly_blocks():
@@ -167,7 +174,7 @@ def test_other_variants_are_refused(function, variant):
         function(DUFM(3, 3, residual=True, **variant))
 
 
-@pytest.mark.parametrize("function", [ct.srg, ct.index_bound, ct.optimum, ct.search])
+@pytest.mark.parametrize("function", [ct.srg, ct.index_bound, ct.optimum])
 def test_the_plain_models_theory_refuses_shortcuts(function):
     with pytest.raises(ct.InputError):
         function(DUFM(3, 6, residual=True))

@@ -241,6 +241,12 @@ def test_the_bound_is_below_the_optimum_of_one_layer(sizes, log_decay, loss, bia
     assert 0 < ct.lower_bound(p) <= ct.best_known(p).loss
 
 
+@pytest.mark.parametrize(("K", "bias_decay"), [(2, 0.1), (5, 0.1), (5, 10.0)])
+def test_at_one_layer_a_decayed_bias_saves_all_that_the_bound_allows(K, bias_decay):
+    p = ct.DUFM(1, K, 3, 0.01, bias=True, bias_decay=bias_decay)
+    assert ct.lower_bound(p) == pytest.approx(ct.optimum(p).loss, rel=1e-10)
+
+
 @pytest.mark.parametrize("loss", LOSSES)
 def test_the_bound_tends_to_the_plain_one(loss):
     p = ct.DUFM(4, 10, 10**9, 0.004, 4e-12, loss=loss)
