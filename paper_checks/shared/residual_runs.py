@@ -8,18 +8,19 @@ K = 10
 DECAY = 0.004
 WIDTH = 30
 DEPTHS = (1, 4, 8)
-RUNS = "6 runs of 60,000 steps of Adam at the rate 0.0003"
+_COUNT, _STEPS, _RATE = 6, 60_000, 3e-4
+RUNS = f"{_COUNT} runs of {_STEPS:,} steps of Adam at the rate {_RATE}"
 TUNED = "The rate and the tolerances were tuned on seeds 0 to 2."
 
 
 def trained(p: ct.DUFM, name: str) -> "ct.Runs":
-    """Six runs of Adam from random starts."""
+    """Return the `RUNS`, from random starts."""
     return ct.train(
         p,
         width=WIDTH,
-        runs=6,
-        steps=60_000,
-        lr=3e-4,
+        runs=_COUNT,
+        steps=_STEPS,
+        lr=_RATE,
         optimiser="adam",
         seed=SEED,
         checkpoint=checkpoint(name),

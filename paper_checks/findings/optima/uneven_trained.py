@@ -65,7 +65,7 @@ def measure() -> Measurement:
         losses = np.nanmin(fresh.losses), np.nanmin(nearby.losses)
         from_random.append(losses[0] / best.loss)
         from_known.append(losses[1] / best.loss)
-        with suppress(ValueError):  # there is no bound with a free or lightly decayed bias
+        with suppress(ct.InputError):  # there is no bound with a free or lightly decayed bias
             over_bound.append(min(losses) / ct.lower_bound(p))
     return Measurement(
         [estimates.exact(min(ratios), ".4f") for ratios in (from_random, from_known, over_bound)],

@@ -18,7 +18,7 @@ def equal_parts(p: DUFM) -> tuple[Grid, PerCell]:
     """Return problems with equal classes, and the share of each one's least loss that `p` pays.
 
     Each keeps the j largest classes, with as many samples as the smallest of them has. Those are
-    the share ρ of all samples, so the objective is at least ρ times theirs at the decays over ρ.
+    the share r of all samples, so the objective is at least r times theirs with every decay over r.
     """
     if p.is_balanced:
         return Grid.of(p.cell()), np.ones(1)
