@@ -143,6 +143,8 @@ def test_a_converged_variant_is_a_minimum_by_the_local_test(fields):
         ct.DUFM(2, 3, 2, 0.01, 0),
         ct.DUFM(2, 3, 2, 0.01, 0, label_smoothing=0.1, **CE),
         ct.DUFM(2, 3, 2, [0.01, 0], 0.01, residual=True),
+        ct.DUFM(2, 3, 2, 0.01, 0, hidden_bias=True, bias_decay=0.01),
+        ct.DUFM(2, 3, 2, [0.01, 0], 0.01, hidden_bias=True, bias_decay=0.01),
         ct.DUFM(2, 3, 2, 0, **CE),
         ct.DUFM(2, 3, 2, 0, **NORMED, **CE),
     ],

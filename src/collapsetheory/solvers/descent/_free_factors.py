@@ -55,11 +55,16 @@ def has_no_minimum(p: DUFM, now: Evaluation[Array]) -> Verdicts:
     That is so if it can trade its scale with a factor that pays. It is also so for a free
     classifier that gets every sample right, under a loss that no finite outputs minimise.
     """
-    factors, hidden_biases = p.architecture.trading_factors, p.architecture.hidden_biases
-    can_trade = (
-        ~now.decays[:, factors].all(axis=1)
-        & now.penalties[:, factors].any(axis=1)
-        & ~now.decays[:, hidden_biases].any(axis=1)
+    factors = np.array(p.architecture.trading_factors, dtype=int)
+    # The hidden biases from a growing factor up to a later, shrinking one have to grow too.
+    growing, shrinking = factors[:, None], factors
+    has_none_between = (shrinking < growing) | (shrinking == 1)
+    has_free_biases = ~now.decays[:, None, p.architecture.hidden_biases].any(axis=2, keepdims=True)
+    can_trade = np.any(
+        (now.decays[:, growing] == 0)
+        & (now.penalties[:, None, shrinking] > 0)
+        & (has_none_between | has_free_biases),
+        axis=(1, 2),
     )
     if p.loss_function.attains_least_fit(p.label_smoothing):
         return np.asarray(can_trade)
