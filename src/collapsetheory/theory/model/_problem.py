@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from functools import cached_property
 from typing import Annotated, NamedTuple
@@ -20,7 +20,7 @@ from collapsetheory.theory.model._architecture import Architecture
 from collapsetheory.theory.model._arguments import Activation, checked_fields
 from collapsetheory.theory.model._weights import MAX_ENTRIES, Weights
 
-_ENTRIES_AT_ONCE = 2**21  # of one layer, while the fit is summed: 16 MiB
+_ENTRIES_AT_ONCE = 2**21  # of one layer, while the network runs: 16 MiB
 # A problem's text and its pickle name these only where they are set.
 _NAMED_IF_SET = (
     "residual",
@@ -276,12 +276,8 @@ class DUFM:
     def parts(self, weights: Sequence[ArrayLike]) -> Parts:
         """Return the fit and the penalty, whose sum is the objective."""
         arrays = self.checked(weights)
-        (H1, *later), labels = arrays, self.labels
-        step = max(_ENTRIES_AT_ONCE // max(map(len, arrays)), 1)
-        fit = 0.0
-        for first in range(0, self.N, step):
-            samples = slice(first, first + step)
-            outputs = self.architecture.outputs([H1[:, samples], *later])
+        fit, labels = 0.0, self.labels
+        for samples, outputs in self._outputs_by_part(arrays):
             fits = self.loss_function.sample_fits(outputs, labels[samples], self.label_smoothing)
             fit += fits.sum() / self.N
         squares = (np.vdot(array, array) for array in arrays)
@@ -301,7 +297,15 @@ class DUFM:
                 f"the K x N outputs would have {self.K * self.N:,} entries, and the limit is "
                 f"{MAX_ENTRIES:,}. `objective` and `parts` work at any size"
             )
-        return self.architecture.outputs(self.checked(weights))
+        return np.hstack([outputs for _, outputs in self._outputs_by_part(self.checked(weights))])
+
+    def _outputs_by_part(self, arrays: Weights) -> Iterator[tuple[slice, FloatArray]]:
+        """Yield some samples at a time and their outputs, which saves both memory and time."""
+        H1, *later = arrays
+        step = max(_ENTRIES_AT_ONCE // max(map(len, arrays)), 1)
+        for first in range(0, self.N, step):
+            samples = slice(first, first + step)
+            yield samples, self.architecture.outputs([H1[:, samples], *later])
 
     def features(
         self, weights: Sequence[ArrayLike]
