@@ -252,3 +252,18 @@ def test_the_bound_tends_to_the_plain_one(loss):
     p = ct.DUFM(4, 10, 10**9, 0.004, 4e-12, loss=loss)
     nearly = replace(p, n=[10**9 + k for k in range(10)], bias=True, bias_decay=1e40)
     assert ct.lower_bound(nearly) == pytest.approx(ct.lower_bound(p), rel=1e-7)
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_many_orthogonal_means_give_the_last_layer_of_any_rotation_of_them(loss):
+    reduced = Reduced(problem(loss, K=70, n=list(range(1, 71)), bias=True))
+    rng = np.random.default_rng(0)
+    means, classifier = np.eye(60, 70) * rng.random(70), rng.normal(size=(70, 60))
+    rotation, bias = np.linalg.qr(rng.normal(size=(60, 60))).Q, rng.normal(size=(70, 1))
+    diagonal = reduced.last_layer(means, [classifier, bias])
+    dense = reduced.last_layer(rotation @ means, [classifier @ rotation.T, bias])
+    assert diagonal.value == pytest.approx(dense.value, rel=1e-10)
+    assert diagonal.in_log_lengths() == pytest.approx((diagonal.in_means() * means).sum(axis=0))
+    assert rotation @ diagonal.in_means() == pytest.approx(dense.in_means())
+    if not reduced.has_ridge:
+        assert diagonal.gradients[0] == pytest.approx(dense.gradients[0] @ rotation)

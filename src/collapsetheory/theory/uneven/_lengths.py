@@ -108,9 +108,9 @@ class _Lengths:
     def __call__(self, variables: Arrays) -> tuple[FloatArray, Arrays]:
         lengths = self._lengths(variables)
         means, costs = self.means * lengths, self._costs(lengths)
-        value, of_means, gradients = self._reduced.last_layer(means, variables[1:])
-        of_logs = np.bincount(self.groups, (of_means * means).sum(axis=0) + costs)
-        return value + self._reduced.L / 2 * costs.sum(), [floats(of_logs), *gradients]
+        last = self._reduced.last_layer(means, variables[1:])
+        of_logs = np.bincount(self.groups, last.in_log_lengths() + costs)
+        return last.value + self._reduced.L / 2 * costs.sum(), [floats(of_logs), *last.gradients]
 
     def curvatures(self, variables: Arrays) -> Arrays:
         """Estimate the second derivatives. A dropped class has none, and gets 1."""

@@ -31,6 +31,7 @@ _HEAVY_DECAY = 10.0  # at which every solution of a plain problem is zero
 # Under the squared loss rounding swamps the gradient below this, where the geometry is settled.
 _LEAST_SEARCHED_DECAY = 1e-10
 _LEAST_RIDGE = 1e-13  # of a neuron's mean square, which keeps the regression regular in floats
+_SMALL_DIAGONAL = 50  # up to so many entries, a dense product is as quick as testing for one
 _NEGLIGIBLE_LOGIT = -600  # below the largest. Smaller exponentials would be slow subnormal numbers
 
 # Counts of operations limit each descent, so that no result depends on the clock. The unit is a
@@ -48,6 +49,33 @@ class Fits(NamedTuple):
 
     values: Annotated[FloatArray, "class"]
     slopes: Outputs
+
+
+class LastLayer(NamedTuple):
+    """The fit and the last layer's penalty over λ̄, and the gradients of that sum.
+
+    Attributes:
+        value: The sum.
+        classifier: W_L.
+        products: W_L times the last class means.
+        slopes: The gradient in those products.
+        gradients: That in the classifier and the bias, or nothing where they have a formula.
+    """
+
+    value: FloatArray
+    classifier: FloatArray
+    products: Outputs
+    slopes: Outputs
+    gradients: Factors
+
+    def in_means(self) -> Means:
+        """Return the gradient in the last class means."""
+        return self.classifier.mT @ self.slopes
+
+    def in_log_lengths(self) -> Annotated[FloatArray, "class"]:
+        """Return that in the logarithms of their lengths, which needs no product of matrices."""
+        of_classes: FloatArray = (self.slopes * self.products).sum(axis=-2)
+        return of_classes
 
 
 class Reduced:
@@ -130,7 +158,7 @@ class Reduced:
         weighted = means * self.shares
         mean = weighted.sum(axis=-1, keepdims=True)
         with_targets = weighted - centring * mean * self.shares
-        covariance = with_targets @ means.mT
+        covariance = _times(with_targets, means.mT)
         damping = np.maximum(decay, _LEAST_RIDGE * (weighted * means).sum(axis=-1, keepdims=True))
         covariance += damping * np.eye(means.shape[-2])
         classifier = np.linalg.solve(covariance, with_targets).mT
@@ -173,37 +201,33 @@ class Reduced:
         column = np.zeros((self.K, 1))
         return Network.whole(factors, column, column, "zero", DERIVED_HERE)
 
-    def last_layer(
-        self, means: Means, variables: Sequence[FloatArray]
-    ) -> tuple[FloatArray, Means, Factors]:
-        """Return the fit and the last layer's penalty over λ̄, and the gradients of that sum.
-
-        Args:
-            means: The last class means, whose gradient comes first.
-            variables: The classifier and the bias, or nothing where they have a formula.
-        """
+    def last_layer(self, means: Means, variables: Sequence[FloatArray]) -> LastLayer:
+        """Run it on the last class means. The `variables` are the classifier and bias, if any."""
         p, decay = self.problem, self.searched_decay
         classifier, bias = self.classifier_and_bias(means, variables, decay)
-        values, slopes = self.fits(classifier @ means + bias)
+        products = _times(classifier, means)
+        values, slopes = self.fits(products + bias)
         slopes *= self.shares / decay
         penalty = (_square(classifier) + p.bias_decay / decay * _square(bias)) / 2
         gradients = []
         if not self.has_ridge:
             of_bias = slopes.sum(axis=-1, keepdims=True) + p.bias_decay / decay * bias
-            gradients = [slopes @ means.mT + classifier, of_bias if p.bias else np.zeros_like(bias)]
-        return values @ self.shares / decay + penalty, classifier.mT @ slopes, gradients
+            gradients = [_times(slopes, means.mT) + classifier, of_bias * p.bias]
+        value = values @ self.shares / decay + penalty
+        return LastLayer(value, classifier, products, slopes, gradients)
 
     def slopes(self, variables: Sequence[FloatArray]) -> tuple[FloatArray, Factors]:
         """Return F/λ̄ and its gradient in each of the `variables`."""
         factors = variables[: self.L]
         layers = self.layers(factors)
-        value, delta, gradients = self.last_layer(layers[-1], variables[self.L :])
+        last = self.last_layer(layers[-1], variables[self.L :])
+        delta, gradients = last.in_means(), last.gradients
         for l in reversed(range(1, self.L)):
             delta *= layers[l] > 0
             gradients.insert(0, delta @ layers[l - 1].mT + factors[l])
             delta = factors[l].mT @ delta
         gradients.insert(0, delta / self.roots + factors[0])
-        return value + sum(map(_square, factors)) / 2, gradients
+        return last.value + sum(map(_square, factors)) / 2, gradients
 
     def curvatures(self, means: Means, classifier: FloatArray, bias: FloatArray) -> Factors:
         """Estimate the second derivatives of F/λ̄ under cross-entropy.
@@ -218,7 +242,7 @@ class Reduced:
 
 
 def _check_limits(p: DUFM) -> None:
-    variant = "with a bias or unequal classes"
+    variant = "with residual blocks" if p.residual else "with a bias or unequal classes"
     whole(f"{variant}, K", p.K, most=_MOST_CLASSES)
     whole(f"{variant} and K={p.K}, L", p.L, most=min(_MOST_WEIGHTS // p.K**2, _MOST_LAYERS))
     if p.mean_decay < _LEAST_MEAN_DECAY:
@@ -226,6 +250,17 @@ def _check_limits(p: DUFM) -> None:
             f"{variant} the solution is numerical, and needs a mean decay of at least "
             f"{_LEAST_MEAN_DECAY:g}, got {p.mean_decay:g}; use heavier decays"
         )
+
+
+def _times(left: FloatArray, right: FloatArray) -> FloatArray:
+    """Return the product, in K² operations if the right factor is diagonal like DNC's means."""
+    is_large = right.ndim == 2 and min(right.shape) > _SMALL_DIAGONAL
+    if not is_large or np.count_nonzero(right) > np.count_nonzero(right.diagonal()):
+        return left @ right
+    size = min(right.shape)
+    product = np.zeros((len(left), right.shape[1]))
+    np.multiply(left[:, :size], right.diagonal(), out=product[:, :size])
+    return product
 
 
 def _square(matrices: FloatArray) -> FloatArray:
