@@ -7,16 +7,20 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from scipy.optimize import approx_fprime
+from scipy.stats import entropy
 
 import collapsetheory as ct
 from collapsetheory import DUFM
-from collapsetheory.atlas.residual import _descent
+from collapsetheory.atlas.residual import _descent, _variants
 from collapsetheory.atlas.residual._amplified import Amplified
 from collapsetheory.atlas.residual._cores import Core, last_two_layers
 from collapsetheory.plots import residual as plots
 from collapsetheory.theory.families import DNC, SRG, Cap, Hamming
+from collapsetheory.theory.uneven import Reduced
 from tests.oracles import close, problems
 from tests.plots.rules import faults
+
+CE = {"loss": "cross-entropy"}
 
 
 @pytest.fixture
@@ -108,12 +112,82 @@ def test_default_training_beats_dnc_but_not_the_best_known():
     assert best.loss < ct.train(p, runs=3).losses.min() < ct.dnc(p).loss
 
 
+@pytest.mark.parametrize("loss", ["squared", "cross-entropy"])
+def test_the_search_follows_the_objectives_gradient(loss):
+    p = DUFM(3, 3, [1, 4, 2], [0.01, 0.02, 0.03], 0.04, residual=True)
+    reduced = Reduced(p := replace(p, loss=loss, bias=True, bias_decay=0.1))
+    shapes = [(4, 3), (4, 4), (4, 4), (3, 4), (3, 1)][: 3 if reduced.has_ridge else 5]
+    rng = np.random.default_rng(0)
+    point = [0.3 * rng.normal(size=shape) for shape in shapes]
+    gradients = [np.zeros((1, *shape)) for shape in shapes]
+    _variants.write_gradient(reduced, [matrix[None] for matrix in point], gradients)
+    for place, matrix in enumerate(point):
+
+        def objective(entries, place=place):
+            moved = [*point[:place], entries.reshape(shapes[place]), *point[place + 1 :]]
+            return p.objective(_variants.Searched(reduced, moved, "").weights()) / p.mean_decay
+
+        assert gradients[place].ravel() == pytest.approx(
+            approx_fprime(matrix.ravel(), objective), abs=1e-4
+        )
+
+
 @pytest.mark.parametrize(
-    "variant", [{"loss": "cross-entropy"}, {"width": 4}, {"nonnegative": True}]
+    "variant",
+    [
+        {"L": 12, "n": 3, **CE},
+        {"bias": True},
+        {"n": [2, 9, 1, 4, 4, 1]},
+        {"n": [2, 9, 1, 4, 4, 1], "bias": True, "bias_decay": 0.01, **CE},
+    ],
+)
+def test_with_cross_entropy_a_bias_or_unequal_classes_it_keeps_up_with_training(variant):
+    pytest.importorskip("torch")
+    p = DUFM(**{"L": 3, "K": 6, "residual": True} | variant)
+    best = ct.best_known(p)
+    assert p.parts(best.weights()) == pytest.approx((best.fit, best.penalty), rel=1e-9)
+    assert best.loss < 1.01 * ct.train(p, 14, runs=2, steps=12000).losses.min()
+
+
+def test_under_cross_entropy_low_rank_beats_dnc_at_any_width():
+    p = DUFM(12, 6, 3, 1e-3, residual=True, **CE)
+    for width in (None, 3):
+        best = ct.best_known(p, width)
+        assert ct.lower_bound(p) < best.loss < 0.9 * ct.dnc(p).loss
+        assert best.ranks[0] == 3 and best.problem.allows_width(best.width)
+
+
+def test_a_heavy_decay_leaves_the_bias_alone():
+    best = ct.best_known(DUFM(3, 3, [9, 1, 1], 10, residual=True, bias=True, **CE))
+    assert best.is_zero and best.loss == pytest.approx(entropy([9, 1, 1]))
+    assert ct.best_known(DUFM(3, 1, residual=True, bias=True)).loss == 0
+
+
+@pytest.mark.parametrize("solve", [ct.dnc, ct.best_known])
+def test_hidden_biases_are_left_at_zero(solve):
+    p = DUFM(3, 4, residual=True, bias=True, hidden_bias=True)
+    s = solve(p)
+    assert s.origin.endswith("hidden biases unused")
+    assert p.objective(s.weights(s.width + 1)) == pytest.approx(s.loss, rel=1e-9)
+    assert s.loss == solve(replace(p, hidden_bias=False)).loss
+
+
+@pytest.mark.parametrize(
+    "variant",
+    [
+        {"width": 4},
+        {"width": 4, "bias": True},
+        {"width": 1, **CE},
+        {"nonnegative": True},
+        {"layer_norm": True, "hidden_bias": True},
+        {"label_smoothing": 0.1, **CE},
+        {"K": 10**8, **CE},
+        {"weight_decay": 1e-30, **CE},
+    ],
 )
 def test_what_it_does_not_cover_is_refused(variant):
     with pytest.raises(ct.InputError):
-        ct.best_known(DUFM(4, 5, residual=True, **variant))
+        ct.best_known(DUFM(**{"L": 4, "K": 5, "residual": True} | variant))
 
 
 def test_the_map_and_its_figure(no_descent):

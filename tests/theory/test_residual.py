@@ -158,20 +158,33 @@ def test_the_bound_is_attained_by_one_class_and_by_costly_blocks():
 
 
 @pytest.mark.parametrize(
-    "variant",
-    [
-        {"bias": True},
-        {"n": [1, 2, 3]},
-        {"layer_norm": True},
-        {"hidden_bias": True},
-        {"label_smoothing": 0.1},
-        {"feature_decay": 0},
-    ],
+    "variant", [{"layer_norm": True}, {"label_smoothing": 0.1}, {"feature_decay": 0}]
 )
 @pytest.mark.parametrize("function", [ct.dnc, ct.lower_bound, ct.best_known])
 def test_other_variants_are_refused(function, variant):
     with pytest.raises(ct.InputError, match="does not apply"):
         function(DUFM(3, 3, residual=True, **variant))
+
+
+@pytest.mark.parametrize(
+    ("function", "variant"),
+    [
+        (ct.dnc, {"n": [1, 2, 3]}),
+        (ct.lower_bound, {"n": [1, 2, 3]}),
+        (ct.lower_bound, {"bias": True}),
+        (ct.lower_bound, {"hidden_bias": True}),
+    ],
+)
+def test_the_reduction_needs_equal_classes_and_the_bound_no_bias(function, variant):
+    with pytest.raises(ct.InputError, match="does not apply"):
+        function(DUFM(3, 3, residual=True, **variant))
+
+
+def test_dnc_leaves_a_last_bias_at_zero():
+    s = ct.dnc(DUFM(3, 3, residual=True, bias=True))
+    assert s.origin == "residual DNC(3), zero bias" and not s.weights()[-1].any()
+    assert s.problem.objective(s.weights()) == pytest.approx(s.loss, rel=1e-12)
+    assert s.loss == ct.dnc(DUFM(3, 3, residual=True)).loss
 
 
 @pytest.mark.parametrize("function", [ct.srg, ct.index_bound, ct.optimum])

@@ -28,7 +28,8 @@ def best_known(p: DUFM, width: int | None = None) -> Solution:
     Hidden biases are left at zero, so better solutions may exist.
 
     With residual blocks it is DNC, or a network whose blocks amplify a layer of low rank. That
-    takes a few seconds, and needs the squared loss and a width of K or more.
+    takes a few seconds, and under the squared loss needs a width of K or more. Under cross-entropy,
+    or with a last bias or unequal classes, it is a numerical search, which refuses large problems.
 
     Args:
         p: The problem.
@@ -43,8 +44,8 @@ def best_known(p: DUFM, width: int | None = None) -> Solution:
     if width is not None:
         width = whole("width", width)
         p = replace(p, width=min(width, p.width or width))
-    if "residual" in p.departures:
-        return residual_best(p)
     if p.architecture.has_hidden_bias:
         return UnusedBiases(p, best_known(without_hidden_bias(p)))
+    if "residual" in p.departures:
+        return residual_best(p)
     return uneven_best(p) if is_uneven(p) else plain_best(p)

@@ -18,6 +18,7 @@ from collapsetheory.theory.blocks import Factors, directions
 from collapsetheory.theory.model import DUFM, FOUND_BY_SEARCH, padded
 
 Stacks: TypeAlias = list[NDArray[np.float64]]  # of each matrix: network, row, column
+Matrices: TypeAlias = Sequence[FloatArray]  # or stacks of them
 
 _BUDGET = 1.2e11  # in floating-point operations of matrix products: about 3 s
 _WORK_PER_ENTRY = 300  # Adam's step on one weight takes as long as so many of those
@@ -52,10 +53,14 @@ class Descended(ResidualNetwork):
         return [matrix.copy() for matrix in self._weights]
 
 
+def work_of_a_step(p: DUFM, width: int) -> float:
+    """Estimate the time of one step on one network, in floating-point operations."""
+    return p.L * (width**2 * (6 * p.K + _WORK_PER_ENTRY) + _WORK_PER_BLOCK)
+
+
 def affordable_steps(p: DUFM, width: int) -> int:
     """Return the steps that the budget allows one network, or 0 if they are too few to help."""
-    per_block = width**2 * (6 * p.K + _WORK_PER_ENTRY) + _WORK_PER_BLOCK
-    steps = int(_BUDGET / (p.L * per_block))
+    steps = int(_BUDGET / work_of_a_step(p, width))
     return steps if steps >= _FEWEST_STEPS else 0
 
 
@@ -91,7 +96,7 @@ class _Landscape:
     """The objective over a typical loss, in variables whose penalty is half their square."""
 
     def __init__(self, p: DUFM, typical_loss: float) -> None:
-        self._units = np.sqrt(typical_loss / p.collapsed_decays[:-1])
+        self._units = list(np.sqrt(typical_loss / p.collapsed_decays[:-1]))
         self._ridge = p.K * p.weight_decays[-1] * np.eye(p.K)
         self._weight = p.weight_decays[-1] / typical_loss
 
@@ -103,19 +108,41 @@ class _Landscape:
 
     def write_gradient(self, stacks: Stacks, gradients: Stacks) -> None:
         """The fit and the classifier's penalty add up to λ_L/2 tr (M_L' M_L + K λ_L I)⁻¹."""
-        units = self._units
-        layers, masks = [units[0] * stacks[0]], []
-        for unit, variable in zip(units[1:], stacks[1:], strict=True):
-            branch = variable @ layers[-1]
-            masks.append(unit * (branch > 0))
-            layers.append(layers[-1] + masks[-1] * branch)
+        layers, masks = forward(self._units, stacks)
         inverse = np.linalg.inv(layers[-1].mT @ layers[-1] + self._ridge)
         slope = -(layers[-1] @ inverse) @ (self._weight * inverse)
-        for l in reversed(range(1, len(stacks))):
-            of_branch = masks[l - 1] * slope
-            gradients[l][:] = of_branch @ layers[l - 1].mT + stacks[l]
-            slope += stacks[l].mT @ of_branch
-        gradients[0][:] = units[0] * slope + stacks[0]
+        slopes = backward(self._units, stacks, layers, masks, slope)
+        for gradient, values in zip(gradients, slopes, strict=True):
+            gradient[:] = values
+
+
+def forward(units: Sequence[FloatArray], variables: Matrices) -> tuple[Matrices, Matrices]:
+    """Return each layer's class means, and each block's unit wherever its ReLU passes.
+
+    M1 and the blocks are the `variables` times their `units`.
+    """
+    layers, masks = [units[0] * variables[0]], []
+    for unit, variable in zip(units[1:], variables[1:], strict=True):
+        branch = variable @ layers[-1]
+        masks.append(unit * (branch > 0))
+        layers.append(layers[-1] + masks[-1] * branch)
+    return layers, masks
+
+
+def backward(
+    units: Sequence[FloatArray],
+    variables: Matrices,
+    layers: Matrices,
+    masks: Matrices,
+    slope: FloatArray,
+) -> Stacks:
+    """Turn a gradient in the last class means into one in the variables, and add their decay."""
+    gradients: Stacks = []
+    for l in reversed(range(1, len(variables))):
+        of_branch = masks[l - 1] * slope
+        gradients.insert(0, of_branch @ layers[l - 1].mT + variables[l])
+        slope = slope + variables[l].mT @ of_branch
+    return [units[0] * slope + variables[0], *gradients]
 
 
 def _resized(start: Amplified, width: int) -> list[FloatArray]:

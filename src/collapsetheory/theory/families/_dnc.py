@@ -14,7 +14,13 @@ from collapsetheory.theory.model import DUFM, Solution, check_problem, construct
 from collapsetheory.theory.optima import Simplex, orthogonal_source
 from collapsetheory.theory.reduction import Pairs
 from collapsetheory.theory.residual import ResidualCollapse
-from collapsetheory.theory.uneven import UnusedBiases, is_uneven, uneven_dnc, without_hidden_bias
+from collapsetheory.theory.uneven import (
+    UnusedBiases,
+    is_uneven,
+    uneven_dnc,
+    without_bias,
+    without_hidden_bias,
+)
 
 
 def dnc(p: DUFM) -> Solution:
@@ -22,7 +28,8 @@ def dnc(p: DUFM) -> Solution:
 
     Its loss is $\min_{u \ge 0} \frac{1}{2(1+u)} + \frac{L}{2}(K\bar\lambda)^{(L+1)/L} u^{1/L}$.
     Under cross-entropy the logits are a simplex, and so are the class means if no ReLU or
-    constraint keeps them non-negative. With residual blocks, each block is w I.
+    constraint keeps them non-negative. With residual blocks, each block is w I, and every
+    bias is left at zero.
 
     With unequal classes each size has its own length, and the smallest classes may be dropped. With
     a bias, the lengths and the last layer are refitted from there. Without ReLUs it is `optimum`,
@@ -34,10 +41,10 @@ def dnc(p: DUFM) -> Solution:
         0.214623323978
     """
     check_problem(p)
-    if "residual" in p.departures:
-        return ResidualCollapse(p)
     if p.architecture.has_hidden_bias:
         return UnusedBiases(p, dnc(without_hidden_bias(p)))
+    if "residual" in p.departures:
+        return UnusedBiases(p, dnc(without_bias(p))) if p.bias else ResidualCollapse(p)
     if is_uneven(p):
         return uneven_dnc(p)
     is_centred = p.loss_function.ignores_common_shift
