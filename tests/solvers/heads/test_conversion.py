@@ -232,6 +232,13 @@ def test_biases_and_unequal_classes_have_references(criterion):
     assert "no hidden biases" in fit.notes[-1]
 
 
+def test_a_residual_head_with_biases_has_references():
+    H, labels = data()
+    fit = fitted(residual(), H, labels, nn.CrossEntropyLoss(), feature_decay=DECAY)
+    assert 0 < fit.gaps["DNC"] <= fit.gaps["best known"]
+    assert "DNC leaves the last bias at zero" in str(fit)
+
+
 def test_notes_say_what_limits_the_references():
     H, labels = data()
     leaky = fitted(HEADS["leaky"][0](), H, labels)

@@ -9,6 +9,8 @@ from torch.nn import functional
 from collapsetheory._core.errors import InputError
 from collapsetheory.theory.losses import LossName
 
+_ON_NLL = "; pass the latter, and the head without its LogSoftmax"
+
 
 @dataclass(frozen=True)
 class Criterion:
@@ -57,9 +59,9 @@ def criterion_of(given: object) -> Criterion:
         given = nn.CrossEntropyLoss()
     if not isinstance(given, nn.MSELoss | nn.CrossEntropyLoss):
         name = f"the class {given.__name__}" if isinstance(given, type) else type(given).__name__
+        advice = _ON_NLL if isinstance(given, nn.NLLLoss) or given is functional.nll_loss else ""
         raise InputError(
-            f"criterion must be an nn.MSELoss() or an nn.CrossEntropyLoss(), got {name}. For "
-            "NLLLoss, pass the latter and the head without its LogSoftmax"
+            f"criterion must be an nn.MSELoss() or an nn.CrossEntropyLoss(), got {name}{advice}"
         )
     if given.reduction not in ("mean", "sum"):
         raise InputError(

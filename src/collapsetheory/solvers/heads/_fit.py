@@ -8,8 +8,7 @@ from tabulate import tabulate
 
 from collapsetheory._core.arrays import FloatArray, IntArray
 from collapsetheory._core.errors import InputError
-from collapsetheory.atlas import references
-from collapsetheory.solvers.results import Comparison, compare
+from collapsetheory.solvers.results import Comparison, compare, known_solutions
 from collapsetheory.theory import DUFM, dnc
 
 
@@ -64,7 +63,7 @@ class HeadFit:
 
     def _on_references(self) -> list[str]:
         p = self.problem
-        solutions = references(p)
+        solutions = known_solutions(p)
         if not solutions:
             try:
                 dnc(p)  # it covers the most problems, so its refusal is the reason
@@ -73,6 +72,8 @@ class HeadFit:
         notes = []
         if p.architecture.has_hidden_bias:
             notes.append("The known solutions use no hidden biases, so a head can beat them.")
+        if "residual" in p.departures and p.bias and "DNC" in solutions:
+            notes.append("With residual blocks, DNC leaves the last bias at zero.")
         narrowest = min(len(matrix) for matrix in self.weights[: p.L])
         wider = [name for name, solution in solutions.items() if solution.width > narrowest]
         if wider:

@@ -1,6 +1,11 @@
 """What training returns: its plan, its runs and their history, and the comparison with theory."""
 
-from collapsetheory.solvers.results._comparison import Comparison, compare, gram_matrices
+from collapsetheory.solvers.results._comparison import (
+    Comparison,
+    compare,
+    gram_matrices,
+    known_solutions,
+)
 from collapsetheory.solvers.results._history import History
 from collapsetheory.solvers.results._plan import Plan
 from collapsetheory.solvers.results._runs import Runs, copy_back, copy_of
@@ -19,4 +24,5 @@ __all__ = [
     "copy_back",
     "copy_of",
     "gram_matrices",
+    "known_solutions",
 ]

@@ -13,7 +13,7 @@ from collapsetheory._core.arrays import FloatArray
 from collapsetheory._core.errors import InputError
 from collapsetheory.atlas import Bracket, bracket_among, references
 from collapsetheory.measure.geometry import direction_distance, gram_distance
-from collapsetheory.theory import DUFM, SchattenBound, lower_bound, schatten_bound
+from collapsetheory.theory import DUFM, SchattenBound, Solution, lower_bound, schatten_bound
 from collapsetheory.theory.model import check_problem
 
 Gram: TypeAlias = Annotated[FloatArray, "class", "class"]
@@ -120,6 +120,11 @@ class _Theory:
 
 
 _theory_of = lru_cache(maxsize=1)(_Theory)  # the runs of a batch mostly share their problem
+
+
+def known_solutions(p: DUFM) -> dict[str, Solution]:
+    """Return the solutions that `compare` holds a network against, without a second search."""
+    return dict(_theory_of(p).solutions)
 
 
 def _compared(p: DUFM, weights: Sequence[ArrayLike], grams: Sequence[Gram]) -> Comparison:
