@@ -32,13 +32,13 @@ def add_problem(parser: argparse.ArgumentParser) -> None:
         "--n",
         type=_one_or_several(int, "a whole number"),
         default=1,
-        help="samples a class, or K sizes (default: 1)",
+        help="samples a class, or K sizes as in 9,5,2 (default: 1)",
     )
     parser.add_argument(
         "--weight-decay",
         type=_one_or_several(float, "a number"),
         default=1e-3,
-        help="one value, or one a layer (default: %(default)s)",
+        help="one value, or one a layer with commas between (default: %(default)s)",
     )
     add_shared(parser)
     parser.add_argument(

@@ -71,7 +71,7 @@ def read_weights(argument: Path, reading: Reading) -> SavedArray:
     if len(arrays) != 1:
         raise InputError(
             f"{path} must hold one array, got {len(arrays)}: {listed(list(arrays))}; "
-            f"name one, as in {path}:{next(iter(arrays))}"
+            f"name one, as in {path}:{max(arrays, key=lambda one: arrays[one].ndim)}"
         )
     return next(iter(arrays.values()))
 
