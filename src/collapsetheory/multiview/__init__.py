@@ -1,6 +1,6 @@
 """The multi-view model of Allen-Zhu and Li (arXiv 2012.09816): its data, learners and rates.
 
-Each class has two features, its views, and some samples show only one. A network that is trained
+Each class has a few features, its views, and some samples show only one. A network that is trained
 on labels learns one view a class, as if by a coin. That lottery predicts the test errors of one
 model, of an ensemble, of its students and of self-distillation.
 
@@ -15,7 +15,7 @@ from collapsetheory._core.errors import require
 require("torch", "torch")
 
 from collapsetheory.multiview._lottery import implied_rate, lottery_rate
-from collapsetheory.multiview._setting import Setting
+from collapsetheory.multiview._setting import Preset, Setting
 from collapsetheory.multiview.contrasts._gaussian import gaussian_errors
 from collapsetheory.multiview.contrasts._random_features import random_feature_errors
 from collapsetheory.multiview.data._patches import Patches, patches
@@ -24,7 +24,7 @@ from collapsetheory.multiview.experiment._evaluation import Errors, evaluate
 from collapsetheory.multiview.experiment._intervals import rate_interval
 from collapsetheory.multiview.experiment._measurement import Measurement
 from collapsetheory.multiview.experiment._result import Result
-from collapsetheory.multiview.experiment._run import run_experiment
+from collapsetheory.multiview.experiment._run import experiment_job, run_experiment
 from collapsetheory.multiview.experiment._summary import LearnerSummary, Summary
 from collapsetheory.multiview.model._activation import smoothed_relu
 from collapsetheory.multiview.model._initialisation import initialise
@@ -40,6 +40,7 @@ __all__ = [
     "Networks",
     "PatchNetwork",
     "Patches",
+    "Preset",
     "Result",
     "Samples",
     "Setting",
@@ -48,6 +49,7 @@ __all__ = [
     "distill",
     "draw",
     "evaluate",
+    "experiment_job",
     "gaussian_errors",
     "implied_rate",
     "initialise",

@@ -28,6 +28,8 @@ class Stream(IntEnum):
     FEATURES = 5
     PATCHES = 6
     CONTRAST = 7
+    PATCH_NOISE = 8
+    TEST_NOISE = 9
 
 
 def checked_seed(seed: object) -> int:

@@ -38,7 +38,7 @@ def gaussian_errors(
 ) -> dict[str, float]:
     """Return the errors of `PatchNetwork` models, and of their ensemble, on Gaussian inputs.
 
-    An input is one standard Gaussian patch in 2 × classes dimensions. Class i has a random
+    An input is one standard Gaussian patch in views × classes dimensions. Class i has a random
     direction u_i. For ``kind="linear"`` the label is the largest ⟨u_i, x⟩; for ``"mixture"`` the
     label is uniform and 3 u_i is added to the input. Training is full-batch descent with momentum
     0.9.

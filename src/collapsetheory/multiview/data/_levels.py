@@ -7,9 +7,10 @@ feature, and a network needs one activation for each level, however many samples
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from collapsetheory._core.arrays import IntArray
 from collapsetheory.multiview._setting import Setting
@@ -23,7 +24,7 @@ class Occurrence(IntEnum):
 
     VIEW = 0  # of the sample's own class, shared equally by several patches
     FOREIGN = 1  # of another class, in a multi-view sample
-    FADED = 2  # the weak view of a single-view sample
+    FADED = 2  # a weak view of a single-view sample
     FAINT = 3  # of another class, in a single-view sample
 
 
@@ -55,12 +56,28 @@ class Levels:
         return len(self.patch_counts)
 
 
+class FeaturePatches(NamedTuple):
+    """One entry for each patch that holds a feature, sample by sample and feature by feature."""
+
+    sample: IntArray
+    feature: IntArray
+    level: IntArray
+
+
 def draw_levels(kinds: IntArray, setting: Setting, source: np.random.Generator) -> IntArray:
     """For each `Occurrence` in an array of any shape, draw one of its levels uniformly."""
     level_counts = np.array([len(_strengths_of(kind, setting)) for kind in Occurrence])
     first_levels = level_counts.cumsum() - level_counts
     levels: IntArray = first_levels[kinds] + source.integers(level_counts[kinds])
     return levels
+
+
+def feature_patches(sample_levels: NDArray[np.integer], levels: Levels) -> FeaturePatches:
+    """List the patches that hold a feature, given the (samples, features) levels."""
+    samples, features = np.nonzero(sample_levels != ABSENT)
+    present = sample_levels[samples, features].astype(np.int64)
+    copies = np.array(levels.patch_counts)[present]
+    return FeaturePatches(samples.repeat(copies), features.repeat(copies), present.repeat(copies))
 
 
 def _strengths_of(kind: Occurrence, setting: Setting) -> tuple[float, ...]:

@@ -10,7 +10,7 @@ from torch import Tensor
 from collapsetheory._core.checks import number, whole
 from collapsetheory._core.errors import InputError
 from collapsetheory.multiview._random import Key, Stream, checked_seed, generator
-from collapsetheory.multiview._setting import VIEWS, Setting
+from collapsetheory.multiview._setting import Setting
 from collapsetheory.multiview.data._levels import ABSENT, Levels, Occurrence, draw_levels
 
 MAX_ENTRIES = 10**9  # of one array of data, which is 4 GB in float32
@@ -18,13 +18,13 @@ MAX_ENTRIES = 10**9  # of one array of data, which is 4 GB in float32
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Samples:
-    """Samples of the multi-view distribution. Feature ``2 * i + v`` is view v of class i.
+    """Samples of the multi-view distribution. Feature ``views * i + v`` is view v of class i.
 
     Attributes:
         setting: What they were drawn from.
         labels: (samples,).
-        single_view: (samples,), true where one view is faded.
-        levels: (samples, 2 classes). How each feature occurs, as an index into the setting's view,
+        single_view: (samples,), true where all views but one are faded.
+        levels: (samples, features). How each feature occurs, as an index into the setting's view,
             foreign, faded and faint strengths laid end to end, or -1 where it is absent.
         key: Identifies the draw, and with it the noise patches.
     """
@@ -43,7 +43,7 @@ class Samples:
 
     @property
     def strengths(self) -> Annotated[Tensor, "sample", "feature"]:
-        """(samples, 2 classes): each feature's strength, summed over patches."""
+        """(samples, features): each feature's strength, summed over patches."""
         levels = Levels.of(self.setting)
         totals = torch.from_numpy(np.multiply(levels.patch_strengths, levels.patch_counts))
         return torch.where(self.levels == ABSENT, 0, totals[self.levels.long()])
@@ -54,9 +54,9 @@ def draw(
 ) -> Samples:
     """Draw samples of the multi-view distribution (Allen-Zhu and Li, arXiv 2012.09816).
 
-    A sample holds both views of its class, each foreign feature with probability s/k, and a patch
-    of noise. In a single-view sample one view, chosen by a fair coin, is faded, and the foreign
-    features are faint. Classes are balanced, and exactly ``round(mu * count)`` are single-view.
+    A sample holds the views of its class, each foreign feature with probability s/k, and a patch
+    of noise. A single-view sample keeps one view, chosen uniformly. Its other views are faded, and
+    its foreign features faint. Classes are balanced, and ``round(mu * count)`` are single-view.
 
     Args:
         setting: The distribution.
@@ -72,7 +72,7 @@ def draw(
     mu = setting.mu if mu is None else number("mu", mu, 0, 1)
     if count * setting.feature_count > MAX_ENTRIES:
         raise InputError(
-            f"count × 2 classes must be at most {MAX_ENTRIES:,}, got {count:,} samples of "
+            f"count × views × classes must be at most {MAX_ENTRIES:,}, got {count:,} samples of "
             f"{setting.classes} classes; draw them in parts, with different seeds"
         )
     single_view_count = round(count * mu)
@@ -88,17 +88,17 @@ def draw_by_key(setting: Setting, count: int, single_view_count: int, key: Key) 
     single_view = source.permutation(count) < single_view_count
     levels = np.full((count, setting.feature_count), ABSENT, dtype=np.int8)
 
-    # Every feature has its chance to be foreign. The sample's own two are overwritten below.
+    # Every feature has its chance to be foreign. The sample's own views are overwritten below.
     is_present = source.random(levels.shape, dtype=np.float32) < setting.foreign / setting.classes
     samples, features = np.nonzero(is_present)
     foreign_kinds = np.where(single_view[samples], Occurrence.FAINT, Occurrence.FOREIGN)
     levels[samples, features] = draw_levels(foreign_kinds, setting, source)
 
-    views = np.arange(VIEWS)
-    coins = source.integers(VIEWS, size=(count, 1))
-    is_faded = single_view[:, None] & (coins == views)
+    views = np.arange(setting.views)
+    strong_views = views[::-1][source.integers(setting.views, size=(count, 1))]
+    is_faded = single_view[:, None] & (strong_views != views)
     own_kinds = np.where(is_faded, Occurrence.FADED, Occurrence.VIEW)
-    own_features = VIEWS * labels[:, None] + views
+    own_features = setting.views * labels[:, None] + views
     levels[np.arange(count)[:, None], own_features] = draw_levels(own_kinds, setting, source)
 
     return Samples(

@@ -1,81 +1,156 @@
-"""Training all the networks of an experiment, for several data seeds as one batch."""
+"""Training and testing all the networks of an experiment, for several data seeds as one batch.
 
-from collections.abc import Sequence
+Each kind of network is tested as soon as it is trained, so that only the members are kept.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
+import numpy as np
 from torch import Tensor
 
 from collapsetheory.multiview.data._samples import draw
+from collapsetheory.multiview.experiment._evaluation import SampleKind, error_rates, evaluate
+from collapsetheory.multiview.experiment._measurement import Learner, Measurement, Rates, joined
 from collapsetheory.multiview.experiment._plan import ExperimentPlan
-from collapsetheory.multiview.model._networks import Networks
+from collapsetheory.multiview.model._networks import Networks, accuracy
 from collapsetheory.multiview.training._learners import distill, self_distill, train
 from collapsetheory.multiview.training._soft_labels import soft_labels
 
-_COARSER_SCALES = (3, 9, 27)  # multiples of σ₀ that show the approach to the limit
-_MOST_COARSE_MODELS = 8  # at each of those
+_ENSEMBLE_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 16, 32, 64)  # dense where the error falls fast
+_SPEED_UPS = (3, 9, 27)  # of learning, from larger initial weights. They show the way to the limit
+_MOST_COARSE_MODELS = 6  # at each of those
+_PAIR_WEIGHTS_AT_ONCE = 2**27  # 0.5 GB, which self-distillation holds twice
 
 
 @dataclass(frozen=True, eq=False)
-class Cohort:
-    """The networks that were trained on one data seed.
+class SeedResult:
+    """One data seed's part of a `Result`. In its arrays, the axis of the seeds has length 1."""
 
-    Attributes:
-        seed: The data seed.
-        members: The models trained on labels. Together they are the ensemble.
-        ensemble_logits: Their mean logits on the training set.
-        students: The new models that the ensemble taught.
-        self_distilled: The members that another member taught.
-        coarse: Models trained on labels from larger initial weights, a batch for each scale.
-    """
-
-    seed: int
-    members: Networks
-    ensemble_logits: Annotated[Tensor, "sample", "class"]
-    students: Networks
-    self_distilled: Networks
-    coarse: list[Networks]
+    learners: dict[Learner, Measurement]
+    by_ensemble_size: dict[int, Rates]
+    by_init_scale: dict[float, Rates]
 
 
-def train_cohorts(plan: ExperimentPlan, seeds: Sequence[int], *, progress: bool) -> list[Cohort]:
-    """Return one cohort for each of these seeds."""
+def run_cohort(plan: ExperimentPlan, seeds: Sequence[int], *, progress: bool) -> list[SeedResult]:
+    """Return the measurements of each of these seeds."""
     setting = plan.setting
     data = [draw(setting, seed=seed) for seed in seeds]
     members = train(data, setting.members, device=plan.device, progress=progress)
-    logits = members.logits()
-
-    ensemble_logits = logits.view(len(seeds), setting.members, *logits.shape[1:]).mean(1)
-    targets = soft_labels(ensemble_logits, setting).repeat_interleave(setting.students, 0)
-    students = distill(data, targets, setting.students, device=plan.device, progress=progress)
-
-    first_members = range(0, len(members), setting.members)  # of each seed, in the batch
-    taught = [first + student for first in first_members for student, _ in plan.pairs]
-    teachers = [first + teacher for first in first_members for _, teacher in plan.pairs]
-    targets = soft_labels(logits[teachers], setting)
-    self_distilled = self_distill(members[taught], targets, progress=progress)
-
-    coarse = [_train_coarse(plan, seeds, factor) for factor in _COARSER_SCALES]
-
-    def share(networks: Networks, place: int) -> Networks:
-        size = len(networks) // len(seeds)
-        return networks[place * size : (place + 1) * size]
-
-    return [
-        Cohort(
-            seed=seed,
-            members=share(members, place),
-            ensemble_logits=ensemble_logits[place],
-            students=share(students, place),
-            self_distilled=share(self_distilled, place),
-            coarse=[share(networks, place) for networks in coarse],
-        )
-        for place, seed in enumerate(seeds)
+    logits = members.logits().unflatten(0, (len(seeds), setting.members))
+    results = [
+        _measure_members(own, own_logits, seed)
+        for (own, seed), own_logits in zip(_by_seed(members, seeds), logits, strict=True)
     ]
 
+    targets = soft_labels(logits.mean(1), setting).repeat_interleave(setting.students, 0)
+    students = distill(data, targets, setting.students, device=plan.device, progress=progress)
+    for result, (own, seed) in zip(results, _by_seed(students, seeds), strict=True):
+        result.learners["distilled"] = _measure_each(own, seed)
 
-def _train_coarse(plan: ExperimentPlan, seeds: Sequence[int], factor: int) -> Networks:
-    """Train single models from larger initial weights. They need proportionally fewer steps."""
+    self_distilled = _self_distil_and_measure(plan, seeds, members, logits, progress=progress)
+    for result, measured in zip(results, self_distilled, strict=True):
+        result.learners["self_distilled"] = measured
+
+    for speed_up in _SPEED_UPS:
+        coarse = _train_coarse(plan, seeds, speed_up)
+        for result, (own, seed) in zip(results, _by_seed(coarse, seeds), strict=True):
+            result.by_init_scale[coarse.setting.init_scale] = _curve_of(own, [1], seed)[1]
+    return results
+
+
+def _by_seed(networks: Networks, seeds: Sequence[int]) -> Iterator[tuple[Networks, int]]:
+    """Yield each seed's share of a batch, with the seed."""
+    size = len(networks) // len(seeds)
+    for place, seed in enumerate(seeds):
+        yield networks[place * size : (place + 1) * size], seed
+
+
+def _measure_members(
+    members: Networks, logits: Annotated[Tensor, "model", "sample", "class"], seed: int
+) -> SeedResult:
+    """Measure the members alone and together, on the same samples."""
+    count, setting = len(members), members.setting
+    curve = _curve_of(members, [size for size in _ENSEMBLE_SIZES if size < count] + [count], seed)
+    alone_then_all = [*([member] for member in range(count)), range(count)]
+    multi_view = error_rates(
+        members, alone_then_all, SampleKind.MULTI_VIEW, setting.multi_view_tests, seed
+    )[None]
+    labels, views = members.data[0].labels, members.learned_views().cpu().numpy()[None]
+    single = Measurement(
+        single_view_error=curve[1],
+        multi_view_error=multi_view[:, :count],
+        train_accuracy=accuracy(logits, labels).numpy()[None],
+        learned_views=views,
+    )
+    ensemble = Measurement(
+        single_view_error=curve[count],
+        multi_view_error=multi_view[:, count:],
+        train_accuracy=accuracy(logits.mean(0, keepdim=True), labels).numpy()[None],
+        learned_views=views.any(1, keepdims=True),
+    )
+    return SeedResult(
+        {"single": single, "ensemble": ensemble}, curve, {setting.init_scale: curve[1]}
+    )
+
+
+def _measure_each(networks: Networks, seed: int) -> Measurement:
+    errors = evaluate(networks, seed=seed)
+    return Measurement(
+        single_view_error=errors.single_view[None],
+        multi_view_error=errors.multi_view[None],
+        train_accuracy=networks.train_accuracy().numpy()[None],
+        learned_views=networks.learned_views().cpu().numpy()[None],
+    )
+
+
+def _curve_of(networks: Networks, sizes: Sequence[int], seed: int) -> dict[int, Rates]:
+    """Return the single-view errors of as many disjoint ensembles of each size as there can be."""
+    ensembles = [
+        range(first, first + size)
+        for size in sizes
+        for first in range(0, len(networks) - size + 1, size)
+    ]
+    tests = networks.setting.single_view_tests
+    errors = error_rates(networks, ensembles, SampleKind.SINGLE_VIEW, tests, seed)
+    sizes_of_errors = np.array([len(members) for members in ensembles])
+    return {size: errors[None, sizes_of_errors == size] for size in sizes}
+
+
+def _self_distil_and_measure(
+    plan: ExperimentPlan,
+    seeds: Sequence[int],
+    members: Networks,
+    logits: Annotated[Tensor, "data seed", "model", "sample", "class"],
+    *,
+    progress: bool,
+) -> list[Measurement]:
+    """Return each seed's measurement. There may be many more pairs than members."""
     setting = plan.setting
-    coarse = replace(setting, init_scale=factor * setting.init_scale, steps=setting.steps // factor)
+    weights_each = members.weights[0].numel() + members.noise[0].numel()
+    at_once = max(_PAIR_WEIGHTS_AT_ONCE // weights_each, 1)
+    parts: list[list[Measurement]] = [[] for _ in seeds]
+    for first in range(0, len(plan.pairs), at_once):
+        taught, teachers = zip(*plan.pairs[first : first + at_once], strict=True)
+        places = [
+            first_member + member
+            for first_member in range(0, len(members), setting.members)
+            for member in taught
+        ]
+        targets = soft_labels(logits[:, list(teachers)].flatten(0, 1), setting)
+        self_distilled = self_distill(members[places], targets, progress=progress)
+        for own_parts, (own, seed) in zip(parts, _by_seed(self_distilled, seeds), strict=True):
+            own_parts.append(_measure_each(own, seed))
+    return [joined(own_parts, axis=1) for own_parts in parts]
+
+
+def _train_coarse(plan: ExperimentPlan, seeds: Sequence[int], speed_up: int) -> Networks:
+    """Train single models from larger initial weights. The time to learn goes as σ₀^(2−q)."""
+    setting = plan.setting
+    factor = speed_up ** (1 / max(setting.power - 2, 1))
+    coarse = replace(
+        setting, init_scale=factor * setting.init_scale, steps=setting.steps // speed_up
+    )
     data = [draw(coarse, seed=seed) for seed in seeds]
     return train(data, min(setting.members, _MOST_COARSE_MODELS), device=plan.device)

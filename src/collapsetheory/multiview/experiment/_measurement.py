@@ -7,7 +7,7 @@ import numpy as np
 
 from collapsetheory._core.arrays import BoolArray, FloatArray
 from collapsetheory._core.errors import InputError
-from collapsetheory.multiview._setting import VIEWS
+from collapsetheory.multiview._setting import Setting
 
 Learner: TypeAlias = Literal["single", "ensemble", "distilled", "self_distilled"]
 Rates: TypeAlias = Annotated[FloatArray, "data seed", "model"]
@@ -20,7 +20,7 @@ class Measurement(NamedTuple):
         single_view_error: On fresh single-view samples.
         multi_view_error: On fresh multi-view samples.
         train_accuracy: On the training set.
-        learned_views: (data seeds, models, classes, 2). An ensemble has its members' union.
+        learned_views: (data seeds, models, classes, views). An ensemble has its members' union.
     """
 
     single_view_error: Rates
@@ -29,8 +29,13 @@ class Measurement(NamedTuple):
     learned_views: Annotated[BoolArray, "data seed", "model", "class", "view"]
 
 
+def joined(parts: Sequence[Measurement], axis: int) -> Measurement:
+    """Join measurements of other data seeds (axis 0), or of other models (axis 1)."""
+    return Measurement._make(np.concatenate(arrays, axis) for arrays in zip(*parts, strict=True))
+
+
 def checked_measurement(
-    name: str, arrays: Sequence[object], seeds: int, classes: int
+    name: str, arrays: Sequence[object], seeds: int, setting: Setting
 ) -> Measurement:
     """Return a learner's saved arrays, if all are there and they fit each other."""
     if len(arrays) != len(Measurement._fields):
@@ -39,7 +44,7 @@ def checked_measurement(
     single_view, multi_view, accuracy = (checked_rates(name, each, seeds) for each in unchecked)
     if not single_view.shape == multi_view.shape == accuracy.shape:
         raise InputError(f"the rates of {name} must all be of the same models")
-    shape = (*accuracy.shape, classes, VIEWS)
+    shape = (*accuracy.shape, setting.classes, setting.views)
     if not isinstance(views, np.ndarray) or views.dtype != bool or views.shape != shape:
         raise InputError(f"the learned views of {name} must be booleans of the shape {shape}")
     return Measurement(single_view, multi_view, accuracy, views)

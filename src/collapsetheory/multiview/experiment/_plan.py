@@ -40,7 +40,7 @@ def plan_experiment(setting: Setting, first_seed: int, device: DeviceChoice) -> 
     seeds = [checked_seed(first_seed + offset) for offset in range(setting.data_seeds)]
     pairs = _pairs(setting.members, setting.pairs)
     device = choose_device(device)
-    largest_batch = max(setting.members, setting.students, setting.pairs)
+    largest_batch = max(setting.members, setting.students)  # the pairs train a few at a time
     weights_of_a_seed = checked_weight_count(setting, largest_batch, setting.train_samples)
     return ExperimentPlan(setting, seeds, block_size(weights_of_a_seed, device), pairs, device)
 

@@ -19,7 +19,24 @@ from collapsetheory.multiview.experiment._measurement import (
 from collapsetheory.multiview.experiment._regime import regime_problems
 from collapsetheory.multiview.experiment._summary import Summary, summarise
 
-_FORMAT = FileFormat("multi-view result", 1, compressed=True)
+# What every experiment in version 1 of the format ran with.
+_FIXED_IN_VERSION_1 = {
+    "views": 2,
+    "dimension": None,
+    "patch_noise_norm": 0.0,
+    "extra_distill_steps": 0,
+    "extra_self_distill_steps": 0,
+}
+
+
+def _from_version_1(content: Content) -> Content:
+    saved = content.get("setting")
+    if not isinstance(saved, dict):
+        return content  # which loading then refuses
+    return content | {"setting": _FIXED_IN_VERSION_1 | saved}
+
+
+_FORMAT = FileFormat("multi-view result", 2, {1: _from_version_1}, compressed=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,10 +72,10 @@ class Result:
         setting, learners = self.setting, self.learners
         return Summary(
             format_version=_FORMAT.version,
-            single=summarise(learners["single"], setting, lottery_draws=1),
-            ensemble=summarise(learners["ensemble"], setting, lottery_draws=setting.members),
-            distilled=summarise(learners["distilled"], setting, lottery_draws=setting.members),
-            self_distilled=summarise(learners["self_distilled"], setting, lottery_draws=2),
+            single=summarise("single", learners["single"], setting),
+            ensemble=summarise("ensemble", learners["ensemble"], setting),
+            distilled=summarise("distilled", learners["distilled"], setting),
+            self_distilled=summarise("self_distilled", learners["self_distilled"], setting),
             problems=self.problems(),
             seeds=self.seeds,
             setting=asdict(setting),
@@ -67,8 +84,8 @@ class Result:
     def problems(self) -> dict[str, str]:
         """Return the ways in which the run left the theory's regime, each with a sentence.
 
-        The keys are ``mu``, ``both_views``, ``no_view``, ``missed_views``, ``not_fitted`` and
-        ``multi_view_error``. There are none for a run inside the regime.
+        The sentence says what happened and which setting to change. The manual lists the keys.
+        There are none for a run inside the regime.
         """
         return regime_problems(self.setting, self.learners)
 
@@ -88,6 +105,7 @@ class Result:
     def to_content(self) -> Content:
         """Return the result as lists, dictionaries and arrays, as a job of a sweep must."""
         return {
+            "version": _FORMAT.version,
             "setting": asdict(self.setting),
             "seeds": self.seeds,
             "learners": self.learners,
@@ -100,6 +118,8 @@ class Result:
     def from_content(cls, content: Content) -> Self:
         """Undo `to_content`."""
         try:
+            if "version" not in content:  # as in the jobs of a sweep that version 1 kept
+                content = _from_version_1(content)
             return cls._from_checked_parts(content)
         except KeyError as error:
             raise InputError(f"a multi-view result must have the part {error}") from None
@@ -111,9 +131,11 @@ class Result:
         # Every field is asked for, since a default may not be what the experiment ran with.
         saved_setting = {field.name: content["setting"][field.name] for field in fields(Setting)}
         setting = Setting(**saved_setting)
+        if setting.derived:
+            raise InputError(f"the setting must give {', '.join(setting.derived)}")
         seeds = [checked_seed(seed) for seed in content["seeds"]]
         learners = {
-            name: checked_measurement(name, content["learners"][name], len(seeds), setting.classes)
+            name: checked_measurement(name, content["learners"][name], len(seeds), setting)
             for name in get_args(Learner)
         }
         pairs = [

@@ -5,7 +5,7 @@ from typing import TypedDict
 from collapsetheory.multiview._lottery import implied_rate, lottery_rate
 from collapsetheory.multiview._setting import Setting
 from collapsetheory.multiview.experiment._intervals import rate_interval
-from collapsetheory.multiview.experiment._measurement import Measurement
+from collapsetheory.multiview.experiment._measurement import Learner, Measurement
 
 
 class Intervals(TypedDict):
@@ -60,8 +60,10 @@ class Summary(TypedDict):
     setting: dict[str, object]
 
 
-def summarise(measured: Measurement, setting: Setting, lottery_draws: int) -> LearnerSummary:
-    """Summarise a learner that should know the views of `lottery_draws` single models together."""
+def summarise(learner: Learner, measured: Measurement, setting: Setting) -> LearnerSummary:
+    """Summarise one learner's measurement."""
+    # It should know the views of so many single models together.
+    lottery_draws = {"single": 1, "self_distilled": 2}.get(learner, setting.members)
     single_view = float(measured.single_view_error.mean())
     multi_view = float(measured.multi_view_error.mean())
     single_low, single_high = rate_interval(measured.single_view_error, setting.single_view_tests)
@@ -78,7 +80,7 @@ def summarise(measured: Measurement, setting: Setting, lottery_draws: int) -> Le
             multi_view_error=[multi_low, multi_high],
         ),
         predicted=Predictions(
-            limit=lottery_rate(lottery_draws),
+            limit=lottery_rate(lottery_draws, views=setting.views),
             finite_size=lottery_rate(lottery_draws, setting),
             from_learned_views=float(implied_rate(measured.learned_views, setting).mean()),
         ),

@@ -34,6 +34,11 @@ class Incidence:
         row_lengths = torch.bincount(rows, minlength=height)
         return cls(columns[rows.argsort(stable=True)], row_lengths.cumsum(0) - row_lengths)
 
+    @classmethod
+    def of_owners(cls, owners: Annotated[Tensor, "column"], height: int) -> Self:
+        """Return the matrix of `height` rows that has a one in each column's owner's row."""
+        return cls.with_ones_at(owners, torch.arange(len(owners), device=owners.device), height)
+
     def __matmul__(self, dense: Annotated[Tensor, "column", "entry"]) -> Tensor:
         return embedding_bag(self.columns, dense, self.row_starts, mode="sum")
 

@@ -9,7 +9,7 @@ from collapsetheory._core.devices import DeviceChoice, choose_device
 from collapsetheory._core.errors import InputError
 from collapsetheory.multiview._random import Key, Stream, checked_seed, generator, standard_normal
 from collapsetheory.multiview.data._samples import Samples
-from collapsetheory.multiview.model._networks import Networks, checked_weight_count, untrained_noise
+from collapsetheory.multiview.model._networks import Networks, checked_weight_count
 
 
 def initialise(
@@ -56,12 +56,16 @@ def initialise_by_key(
             keys.append((*key, place, *samples.key))
 
     weight_shape = (setting.feature_count, setting.classes, setting.neurons)
-    noise_shape = (sample_count, setting.classes, setting.neurons)
+    outside_features = setting.directions(sample_count) - setting.feature_count
+    noise_shape = (outside_features, setting.classes, setting.neurons)
+    # Those weights are ⟨w, noise patch⟩ in infinitely many dimensions, and otherwise ⟨w, axis⟩.
+    noise_scale = setting.init_scale * (setting.noise_norm if setting.dimension is None else 1)
     weights = torch.empty((len(keys), *weight_shape), device=device, dtype=dtype)
     noise = torch.empty((len(keys), *noise_shape), device=device, dtype=dtype)
     for model, own_key in enumerate(keys):
         weights[model] = standard_normal(generator(own_key), weight_shape) * setting.init_scale
-        noise[model] = untrained_noise(setting, sample_count, own_key + training_sets[model].key)
+        source = generator(own_key + training_sets[model].key)
+        noise[model] = standard_normal(source, noise_shape) * noise_scale
     return Networks(weights, noise, tuple(training_sets), tuple(keys))
 
 

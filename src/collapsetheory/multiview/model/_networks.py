@@ -10,13 +10,16 @@ from torch import Tensor
 
 from collapsetheory._core.errors import InputError
 from collapsetheory.multiview._random import Key, generator, standard_normal
-from collapsetheory.multiview._setting import VIEWS, Setting
+from collapsetheory.multiview._setting import Setting
 from collapsetheory.multiview.data._levels import FULL_VIEW, Levels
+from collapsetheory.multiview.data._noisy import noisy_patches
 from collapsetheory.multiview.data._samples import Samples
 from collapsetheory.multiview.model._activation import smoothed_relu
+from collapsetheory.multiview.model._groups import group_values
 from collapsetheory.multiview.model._incidence import sum_over_features
+from collapsetheory.multiview.model._on_patches import hidden_on
 
-_MAX_WEIGHTS = 10**9  # in the networks of one call; the presets have under 5 * 10**7 for a seed
+_MAX_WEIGHTS = 10**9  # in the networks of one call; the derived neurons keep an ensemble below it
 _LEARNED_LOGIT = 1.0  # far above an untrained view's logit, and well below a trained one's
 
 
@@ -24,19 +27,22 @@ _LEARNED_LOGIT = 1.0  # far above an untrained view's logit, and well below a tr
 class Networks:
     """Networks F_i(X) = Σ_r Σ_p act(⟨w_ir, x_p⟩), with m neurons r for each class i.
 
-    The dimension is infinite, so noise patches are orthogonal to the features and to each other.
-    Training then moves a neuron only along the features and its own training set's noise.
+    In infinitely many dimensions, noise patches are orthogonal to the features and to each other.
+    Training then moves a neuron only along the features and its own training set's noise. In
+    finitely many, the features are the first axes.
+
     Indexing gives a smaller batch: ``networks[0]``, ``networks[:4]``, ``networks[[2, 0]]``.
 
     Attributes:
-        weights: (models, 2 classes, classes, neurons): ⟨w_ir, feature⟩.
-        noise: (models, training samples, classes, neurons): ⟨w_ir, noise patch⟩.
+        weights: (models, features, classes, neurons): ⟨w_ir, feature⟩.
+        noise: (models, training samples, classes, neurons): ⟨w_ir, noise patch⟩. In finitely many
+            dimensions its rows are the axes after the features.
         data: Each model's training set.
         keys: Each model's source of random numbers.
     """
 
     weights: Annotated[Tensor, "model", "feature", "class", "neuron"]
-    noise: Annotated[Tensor, "model", "sample", "class", "neuron"]
+    noise: Annotated[Tensor, "model", "direction", "class", "neuron"]
     data: tuple[Samples, ...]
     keys: tuple[Key, ...]
 
@@ -66,13 +72,19 @@ class Networks:
             keys=tuple(self.keys[model] for model in models),
         )
 
+    def vectors(self) -> Annotated[Tensor, "model", "dimension", "class", "neuron"]:
+        """(models, dimension, classes, neurons): the weights, in finitely many dimensions."""
+        if self.setting.dimension is None:
+            raise InputError("vectors need a finite dimension; use weights and noise instead")
+        return torch.cat([self.weights, self.noise], 1)
+
     def table(self) -> Annotated[Tensor, "model", "level", "feature", "class", "neuron"]:
-        """(models, levels, 2 classes, classes, neurons): activations on each feature alone."""
+        """(models, levels, features, classes, neurons): activations on each feature alone."""
         return _activation_table(self.weights, self.setting)
 
     def logit_table(self) -> Annotated[Tensor, "model", "level", "feature", "class"]:
-        """(models, levels, 2 classes, classes): logits on each feature alone."""
-        return torch.stack([_activation_table(own, self.setting).sum(-1) for own in self.weights])
+        """(models, levels, features, classes): logits on each feature alone."""
+        return torch.stack([_logit_table(own, self.setting) for own in self.weights])
 
     def hidden(self, samples: Samples) -> Annotated[Tensor, "model", "sample", "class", "neuron"]:
         """(models, samples, classes, neurons): each neuron's activation, summed over patches."""
@@ -86,7 +98,7 @@ class Networks:
         logits = []
         for model, training_set in enumerate(self.data):
             inputs = training_set if samples is None else samples
-            logits.append(self._activations(model, inputs).sum(-1))
+            logits.append(self._logits(model, inputs))
         return torch.stack(logits)
 
     def train_accuracy(self) -> Annotated[Tensor, "model"]:
@@ -94,32 +106,50 @@ class Networks:
         return accuracy(self.logits(), self.train_labels)
 
     def view_logits(self) -> Annotated[Tensor, "model", "class", "view"]:
-        """(models, classes, 2): a class's logit on each of its views alone, at full strength."""
-        classes = self.setting.classes
-        by_owner = self.logit_table()[:, FULL_VIEW].reshape(len(self), classes, VIEWS, classes)
-        return by_owner.diagonal(dim1=1, dim2=3).transpose(1, 2)
+        """(models, classes, views): a class's logit on each of its full-strength views alone."""
+        setting = self.setting
+        by_owner = self.weights.unflatten(1, (setting.classes, setting.views))
+        own = by_owner.diagonal(dim1=1, dim2=3).movedim(-1, 1)
+        return _logit_table(own, setting)[FULL_VIEW]
 
     def learned_views(self) -> Annotated[Tensor, "model", "class", "view"]:
-        """(models, classes, 2): true where a view alone gives its class a logit of 1 or more."""
+        """(models, classes, views): whether a view alone gives its class a logit of at least 1."""
         return self.view_logits() >= _LEARNED_LOGIT
 
     def _activations(
         self, model: int, samples: Samples
     ) -> Annotated[Tensor, "sample", "class", "neuron"]:
-        """One model's activations. Only its own training set meets the noise that it memorised."""
-        if not _have_the_same_patches(samples.setting, self.setting):
-            raise InputError(
-                "the samples must have the networks' classes, strengths and noise norm; "
-                "draw them from networks.setting"
-            )
+        self._check_readable(samples)
+        if self.setting.dimension is not None:
+            return hidden_on(noisy_patches(samples), self[model].vectors(), self.setting)[0]
+        table = _activation_table(self.weights[model], self.setting)
+        from_noise = smoothed_relu(self._noise_inputs(model, samples), self.setting)
+        return sum_over_features(table, samples.levels) + from_noise
+
+    def _logits(self, model: int, samples: Samples) -> Annotated[Tensor, "sample", "class"]:
+        if self.setting.dimension is not None:
+            return self._activations(model, samples).sum(-1)
+        self._check_readable(samples)
+        table = _logit_table(self.weights[model], self.setting)
+        (from_noise,) = group_values(self._noise_inputs(model, samples), [1.0], self.setting)
+        return sum_over_features(table, samples.levels) + from_noise
+
+    def _noise_inputs(
+        self, model: int, samples: Samples
+    ) -> Annotated[Tensor, "sample", "class", "neuron"]:
+        """Only a model's own training set meets the noise that it memorised."""
         trained_on = self.data[model]
         if samples.key == trained_on.key and torch.equal(samples.levels, trained_on.levels):
-            noise = self.noise[model]
-        else:
-            noise = untrained_noise(self.setting, len(samples), self.keys[model] + samples.key)
-        from_noise = smoothed_relu(noise.to(self.weights), self.setting)
-        table = _activation_table(self.weights[model], self.setting)
-        return sum_over_features(table, samples.levels) + from_noise
+            return self.noise[model]
+        key = self.keys[model] + samples.key
+        return untrained_noise(self.setting, len(samples), key).to(self.weights)
+
+    def _check_readable(self, samples: Samples) -> None:
+        if not _have_the_same_patches(samples.setting, self.setting):
+            raise InputError(
+                "the samples must have the networks' classes, views, dimension, strengths and "
+                "noise; draw them from networks.setting"
+            )
 
 
 def untrained_noise(
@@ -140,11 +170,12 @@ def accuracy(
 
 def checked_weight_count(setting: Setting, models: int, samples: int) -> int:
     """Return the number of weights in `models` networks, and refuse too many."""
-    count = models * setting.classes * setting.neurons * (setting.feature_count + samples)
+    count = models * setting.classes * setting.neurons * setting.directions(samples)
     if count > _MAX_WEIGHTS:
         raise InputError(
-            "models × classes × neurons × (2 classes + samples) must be at most "
-            f"{_MAX_WEIGHTS:,}, got {count:,}; use fewer models, neurons or samples at a time"
+            "models × classes × neurons × (the dimension, or else features + samples) must be "
+            f"at most {_MAX_WEIGHTS:,}, got {count:,}; "
+            "use fewer models, neurons or samples at a time"
         )
     return count
 
@@ -159,10 +190,22 @@ def _activation_table(
     return counts * smoothed_relu(strengths * weights.unsqueeze(-4), setting)
 
 
+def _logit_table(
+    weights: Annotated[Tensor, "...", "neuron"], setting: Setting
+) -> Annotated[Tensor, "level", "..."]:
+    """The sum of `_activation_table` over the neurons, without the memory for its terms."""
+    levels = Levels.of(setting)
+    values = group_values(weights, levels.patch_strengths, setting)
+    return (values.movedim(0, -1) * weights.new_tensor(levels.patch_counts)).movedim(-1, 0)
+
+
 def _have_the_same_patches(first: Setting, second: Setting) -> bool:
     """Whether a level and a noise patch mean the same in both. How often each occurs may differ."""
     return (
         first.classes == second.classes
+        and first.views == second.views
+        and first.dimension == second.dimension
         and first.noise_norm == second.noise_norm
+        and first.patch_noise_norm == second.patch_noise_norm
         and Levels.of(first) == Levels.of(second)
     )

@@ -1,6 +1,7 @@
 """Training on labels, distillation and self-distillation."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, TypeAlias
 
 import torch
@@ -13,15 +14,12 @@ from collapsetheory.multiview._random import Stream, checked_seed
 from collapsetheory.multiview.data._samples import Samples
 from collapsetheory.multiview.model._initialisation import initialise, initialise_by_key
 from collapsetheory.multiview.model._networks import Networks
-from collapsetheory.multiview.training._descent import descend
+from collapsetheory.multiview.training._descent import Length, descend
 from collapsetheory.multiview.training._rule import PerLogit, Push, Rule
 
 # Soft labels of a training set: one array for all models, or one for each.
 Targets: TypeAlias = Annotated[Tensor, "...", "sample", "class"]
 
-_STEPS_BETWEEN_LOOKS = 50  # at whether the training set is fitted
-# Accuracy alone would stop a teacher at a near tie, which its soft labels would pass on.
-_FITTED_PROBABILITY = 0.5
 _SUM_TOLERANCE = 1e-3  # for the rounding of probabilities that should add up to 1
 
 
@@ -47,8 +45,8 @@ def train(
     """
     networks = initialise(data, models, seed=seed, device=device)
     setting = networks.setting
-    networks = descend(networks, Rule(setting.lr), setting.steps, "labels" if progress else None)
-    _train_until_fitted(networks)
+    length = Length(setting.steps, setting.extra_steps)
+    descend(networks, Rule(setting.lr), length, "labels" if progress else None)
     return networks
 
 
@@ -77,7 +75,9 @@ def distill(
     students = initialise_by_key(data, models, (Stream.STUDENT, checked_seed(seed)), device)
     setting = students.setting
     rule = Rule(setting.lr, Push(_checked_targets(targets, students), setting.push_lr))
-    return descend(students, rule, setting.distill_steps, "distillation" if progress else None)
+    length = Length(setting.distill_steps, setting.extra_distill_steps)
+    descend(students, rule, length, "distillation" if progress else None)
+    return students
 
 
 def self_distill(networks: Networks, targets: Targets, *, progress: bool = False) -> Networks:
@@ -97,8 +97,10 @@ def self_distill(networks: Networks, targets: Targets, *, progress: bool = False
     """
     setting = networks.setting
     rule = Rule(lr=0.0, push=Push(_checked_targets(targets, networks), setting.push_lr))
-    bar_label = "self-distillation" if progress else None
-    return descend(networks, rule, setting.self_distill_steps, bar_label)
+    length = Length(setting.self_distill_steps, setting.extra_self_distill_steps)
+    taught = _copy_of(networks)
+    descend(taught, rule, length, "self-distillation" if progress else None)
+    return taught
 
 
 def descend_on(
@@ -143,28 +145,17 @@ def descend_on(
         rule = Rule(lr)
     else:
         raise InputError("push_lr and temperature need targets; pass soft labels, or omit them")
-    return descend(networks, rule, steps, "training" if progress else None)
+    trained = _copy_of(networks)
+    descend(trained, rule, Length(steps), "training" if progress else None)
+    return trained
 
 
-def _train_until_fitted(networks: Networks) -> None:
-    """Take the extra steps, in place. Each model stops on its own, whatever its batch."""
-    setting = networks.setting
-    unfitted = list(range(len(networks)))
-    for steps_taken in range(0, setting.extra_steps, _STEPS_BETWEEN_LOOKS):
-        is_fitted = _is_fitted(networks[unfitted]).tolist()
-        unfitted = [model for model, done in zip(unfitted, is_fitted, strict=True) if not done]
-        if not unfitted:
-            return
-        steps = min(_STEPS_BETWEEN_LOOKS, setting.extra_steps - steps_taken)
-        further = descend(networks[unfitted], Rule(setting.lr), steps)
-        networks.weights[unfitted] = further.weights
-        networks.noise[unfitted] = further.noise
-
-
-def _is_fitted(networks: Networks) -> Annotated[Tensor, "model"]:
-    probabilities = networks.logits().softmax(-1).cpu()
-    of_the_labels = probabilities.gather(-1, networks.train_labels.unsqueeze(-1)).squeeze(-1)
-    return (of_the_labels > _FITTED_PROBABILITY).all(-1)
+def _copy_of(networks: Networks) -> Networks:
+    weights, noise = (
+        tensor.detach().clone(memory_format=torch.contiguous_format)
+        for tensor in (networks.weights, networks.noise)
+    )
+    return replace(networks, weights=weights, noise=noise)
 
 
 def _checked_push(
@@ -183,7 +174,7 @@ def _checked_push(
 def _checked_targets(targets: Targets, networks: Networks) -> PerLogit:
     """Return soft labels for each model, on the networks' device."""
     targets = torch.as_tensor(targets).detach().to(networks.weights)
-    models, samples, classes, _ = networks.noise.shape
+    models, samples, classes = len(networks), len(networks.data[0]), networks.setting.classes
     shared, for_each = (samples, classes), (models, samples, classes)
     if targets.shape not in (shared, for_each, (1, samples, classes)):
         raise InputError(

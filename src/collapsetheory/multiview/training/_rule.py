@@ -15,7 +15,13 @@ from collapsetheory.multiview._setting import Setting
 from collapsetheory.multiview.training._soft_labels import capped_softmax
 
 PerLogit: TypeAlias = Annotated[Tensor, "model", "sample", "class"]
+PerModel: TypeAlias = Annotated[Tensor, "model"]
 
+# Accuracy alone would stop a teacher at a near tie, which its soft labels would pass on.
+_FITTED_PROBABILITY = 0.5
+_NAMED_SHARE = 0.5  # a soft label names the classes that have this much of its largest share
+_FOLLOWED_SHARE = 0.25  # a student follows it once it gives such a class this much of its share
+_MOST_UNMET_SHARE = 0.1  # of the samples that name a class. Some do so by a faint feature
 _NEGLIGIBLE_PULL = 1e-20  # smaller ones would only breed denormal numbers, which are slow
 
 
@@ -45,6 +51,13 @@ class Push:
             gap = self.targets - (logits / self.temperature).softmax(-1)
             pull.add_(gap, alpha=self.lr * self.temperature)
 
+    def is_satisfied(self, logits: PerLogit, setting: Setting) -> PerModel:
+        """Whether each model follows its teacher on every class, in nearly all samples."""
+        is_named = self.targets > _NAMED_SHARE * self.targets.amax(-1, keepdim=True)
+        is_short = capped_softmax(logits, setting) < _FOLLOWED_SHARE * self.targets
+        unmet = (is_named & is_short & (logits < setting.cap)).sum(-2)
+        return (unmet <= _MOST_UNMET_SHARE * is_named.sum(-2)).all(-1)
+
 
 @dataclass(frozen=True, eq=False)
 class Rule:
@@ -73,3 +86,12 @@ class Rule:
         if self.push is not None:
             self.push.add_to(pull, logits, setting)
         return hardshrink(pull, _NEGLIGIBLE_PULL)
+
+    def is_done(self, logits: PerLogit, one_hot_labels: PerLogit, setting: Setting) -> PerModel:
+        """Whether each model fits its labels, and follows any teacher, on its training set."""
+        of_the_labels = (logits.softmax(-1) * one_hot_labels).sum(-1)
+        is_fitted = (of_the_labels > _FITTED_PROBABILITY).all(-1)
+        if self.push is None:
+            return is_fitted
+        is_satisfied = self.push.is_satisfied(logits, setting)
+        return is_satisfied & is_fitted if self.lr > 0 else is_satisfied

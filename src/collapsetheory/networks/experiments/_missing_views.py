@@ -22,8 +22,6 @@ from collapsetheory.networks.training import Schedule, fit
 
 ScoresByModel: TypeAlias = dict[str, dict[str, float]]
 
-_VIEWS_OF_A_CLASS = 2
-
 
 def missing_views(
     seed: int = 0,
@@ -97,7 +95,7 @@ class _SingleViewTest:
 
     @classmethod
     def of(cls, teacher: multiview.Networks, samples: multiview.Samples) -> Self:
-        strengths = samples.strengths.view(len(samples), -1, _VIEWS_OF_A_CLASS)
+        strengths = samples.strengths.view(len(samples), -1, samples.setting.views)
         shown_view = strengths[torch.arange(len(samples)), samples.labels].argmax(1)
         is_known = teacher.learned_views()[0].cpu()[samples.labels, shown_view]
         if is_known.all() or not is_known.any():

@@ -1,15 +1,13 @@
-"""Figures of a multi-view experiment."""
+"""Figures of one multi-view experiment."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
-from collapsetheory._core.arrays import BoolArray, FloatArray, IntArray
+from collapsetheory._core.arrays import BoolArray, IntArray
 from collapsetheory._core.checks import choice, figure_width, instance
 from collapsetheory._core.figures import (
     add_key,
@@ -21,21 +19,20 @@ from collapsetheory._core.figures import (
     round_ticks,
     whole_ticks,
 )
-from collapsetheory.multiview import Result, Setting, lottery_rate, rate_interval
-
-__all__ = [
-    "approach_to_limit",
-    "approach_to_limit_panel",
-    "ensemble_size",
-    "ensemble_size_panel",
-    "learned_views",
-    "learned_views_panel",
-]
-
-Position = TypeVar("Position", int, float)
+from collapsetheory.multiview import Result, lottery_rate
+from collapsetheory.plots.multiview._errors import (
+    ENSEMBLES,
+    FORMULA_WIDTH,
+    LOTTERY_LABEL,
+    SELF_DISTILLED,
+    SINGLE_MODELS,
+    STUDENTS,
+    draw_errors,
+)
 
 # In the order of the codes of `_view_codes`.
 _VIEW_NAMES = ("neither", "first view", "second", "both")
+_COUNT_NAMES = ("no view", "one", "several", "all")  # where a class has more than two
 _GRID_WIDTH = 0.3  # of the lines between cells, in points
 _MOST_CELLS_WITH_GRID = 40  # along either side
 
@@ -46,33 +43,11 @@ _NARROW_VIEWS_HEIGHT = 1.6  # of each of two rows
 _NARROWEST_SHARE = 0.35  # a panel's width over that of the widest, to leave room for its title
 
 _CURVE_SHAPE = 0.6  # height over width
-_FORMULA_WIDTH = 0.8
-_MARKER_SIZE = 3.5
-_LOTTERY_LABEL = "lottery, at this size"
 _ERROR_TICKS = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5)
 _LINEAR_BELOW = 0.01  # so that an error of 0 has a place on a logarithmic axis
 # These learners stand a little to the right of the ensemble whose views they should have.
 _SELF_DISTILLED_POSITION = 2.2
 _STUDENT_SHIFT = 0.4
-
-# Errors come a view at a time, so their spread is known only if several models miss one.
-_ENOUGH_MISSES = 5
-_NO_INTERVAL_LABEL = f"no interval: under {_ENOUGH_MISSES} miss a view"
-
-
-@dataclass(frozen=True)
-class _Series:
-    """How one kind of learner is drawn."""
-
-    label: str
-    colour: str
-    marker: str
-
-
-_SINGLE_MODELS = _Series("single models", palette.GREYS[0], "o")
-_ENSEMBLES = _Series("ensembles", palette.GREYS[0], "o")
-_SELF_DISTILLED = _Series("self-distilled", palette.METHOD, "s")
-_STUDENTS = _Series("distilled", palette.METHOD, "D")
 
 
 def learned_views(result: Result, *, width: float = 5.5) -> Figure:
@@ -131,7 +106,8 @@ def learned_views_panel(axes: Axes, result: Result, learner: str, *, legend: boo
         edgecolor="white",
         linewidth=_GRID_WIDTH if max(codes.shape) <= _MOST_CELLS_WITH_GRID else 0,
     )
-    for name, colour in zip(_VIEW_NAMES, palette.VIEWS, strict=True):
+    names = _VIEW_NAMES if result.setting.views == 2 else _COUNT_NAMES
+    for name, colour in zip(names, palette.VIEWS, strict=True):
         add_key(axes, name, colour)
     axes.set(title=learner.replace("_", "-"), xlabel="models", ylabel="class", xticks=[])
     whole_ticks(axes.yaxis)
@@ -149,13 +125,13 @@ def ensemble_size_panel(axes: Axes, result: Result, *, legend: bool = True) -> N
     setting = result.setting
     sizes = range(1, setting.members + 1)
     rates = [lottery_rate(size, setting) for size in sizes]
-    axes.plot(sizes, rates, color=palette.FORMULA, linewidth=_FORMULA_WIDTH, label=_LOTTERY_LABEL)
+    axes.plot(sizes, rates, color=palette.FORMULA, linewidth=FORMULA_WIDTH, label=LOTTERY_LABEL)
 
     self_distilled = result.learners["self_distilled"].single_view_error
     students = result.learners["distilled"].single_view_error
-    _draw_errors(axes, _ENSEMBLES, result.by_ensemble_size, setting)
-    _draw_errors(axes, _SELF_DISTILLED, {_SELF_DISTILLED_POSITION: self_distilled}, setting)
-    _draw_errors(axes, _STUDENTS, {setting.members + _STUDENT_SHIFT: students}, setting)
+    draw_errors(axes, ENSEMBLES, result.by_ensemble_size, setting)
+    draw_errors(axes, SELF_DISTILLED, {_SELF_DISTILLED_POSITION: self_distilled}, setting)
+    draw_errors(axes, STUDENTS, {setting.members + _STUDENT_SHIFT: students}, setting)
 
     axes.set_yscale("symlog", linthresh=_LINEAR_BELOW, linscale=0.6)
     axes.set_yticks(_ERROR_TICKS, [plain_number(tick) for tick in _ERROR_TICKS])
@@ -171,10 +147,11 @@ def approach_to_limit_panel(axes: Axes, result: Result, *, legend: bool = True) 
     """Draw one model's single-view error as the initial weights shrink."""
     instance("axes", axes, Axes)
     instance("result", result, Result)
+    limit = lottery_rate(views=result.setting.views)
     at_this_size = lottery_rate(1, result.setting)
-    axes.axhline(lottery_rate(), color=palette.FORMULA, linestyle=":", label="limit")
-    axes.axhline(at_this_size, color=palette.FORMULA, lw=_FORMULA_WIDTH, label=_LOTTERY_LABEL)
-    _draw_errors(axes, _SINGLE_MODELS, result.by_init_scale, result.setting)
+    axes.axhline(limit, color=palette.FORMULA, linestyle=":", label="limit")
+    axes.axhline(at_this_size, color=palette.FORMULA, lw=FORMULA_WIDTH, label=LOTTERY_LABEL)
+    draw_errors(axes, SINGLE_MODELS, result.by_init_scale, result.setting)
 
     axes.set(xscale="log", xlabel="initial scale", ylabel="single-view error")
     axes.invert_xaxis()
@@ -187,43 +164,7 @@ def approach_to_limit_panel(axes: Axes, result: Result, *, legend: bool = True) 
 def _view_codes(
     learned: Annotated[BoolArray, "model", "class", "view"],
 ) -> Annotated[IntArray, "model", "class"]:
-    """Return 0 for neither view, 1 for the first alone, 2 for the second alone and 3 for both."""
-    return np.where(learned[..., 0], 1, 0) + np.where(learned[..., 1], 2, 0)
-
-
-def _draw_errors(
-    axes: Axes,
-    series: _Series,
-    errors_at: Mapping[Position, Annotated[FloatArray, "data seed", "model"]],
-    setting: Setting,
-) -> None:
-    """Draw the mean error at each position: with its interval, or hollow where that is unknown."""
-    error_of_one_view = lottery_rate() / setting.classes
-    axes.plot([], [], series.marker, color=series.colour, ms=_MARKER_SIZE, label=series.label)
-    for position, errors in errors_at.items():
-        mean = float(errors.mean())
-        if np.count_nonzero(errors > error_of_one_view / 2) >= _ENOUGH_MISSES:
-            low, high = rate_interval(errors, setting.single_view_tests)
-            bar = [[mean - low], [high - mean]]
-            axes.errorbar(
-                position, mean, bar, fmt=series.marker, color=series.colour, ms=_MARKER_SIZE
-            )
-        else:
-            axes.plot(
-                position, mean, series.marker, color=series.colour, ms=_MARKER_SIZE, mfc="white"
-            )
-            _explain_hollow_markers(axes)
-
-
-def _explain_hollow_markers(axes: Axes) -> None:
-    _, labels = axes.get_legend_handles_labels()
-    if _NO_INTERVAL_LABEL not in labels:
-        axes.plot(
-            [],
-            [],
-            "o",
-            color=palette.GREYS[0],
-            ms=_MARKER_SIZE,
-            mfc="white",
-            label=_NO_INTERVAL_LABEL,
-        )
+    """Return the place in `_VIEW_NAMES` or, with more than two views, in `_COUNT_NAMES`."""
+    if learned.shape[-1] == 2:
+        return np.where(learned[..., 0], 1, 0) + np.where(learned[..., 1], 2, 0)
+    return np.where(learned.all(-1), 3, np.minimum(learned.sum(-1), 2))
