@@ -33,7 +33,7 @@ CAUSE = (
 
 
 def measure() -> Measurement:
-    setting = Setting(classes=10, neurons=16, members=8)
+    setting = Setting(classes=10, neurons=16, members=8, init_scale=0.012)
     gains, errors = [], []
     for kind in ("linear", "mixture"):
         results = [gaussian_errors(setting, kind, seed=seed) for seed in SEEDS]

@@ -17,7 +17,7 @@ Constant: TypeAlias = float | tuple[float, ...]
 
 # The data.
 _FOREIGN_COUNT = 4.0  # s. Under 2% of the single-view samples then hold no learned foreign feature
-_FOREIGN_COUNT_IF_STEEP = 3.2  # past q = 4, where features that co-occur are learned more easily
+_CAUTIOUS_FOREIGN_COUNT = 3.2  # where the push more easily teaches a feature that only co-occurs
 _STEEP_POWER = 4
 _CLASSES_FOR_FULL_COUNT = 10  # with fewer, s shrinks in proportion
 _FOREIGN_RATE = 0.8  # how fast a foreign feature teaches, if a view's rate is 1
@@ -29,12 +29,12 @@ _MEMORISING_TIME = 2.11  # of one sample's noise, if the time to learn a view is
 _PATCH_NOISE = 0.1  # what a patch's noise adds to a trained input, over the input at the start
 
 # Training.
-_LOGIT_STEP = 2.0  # the most that one step adds to a view's input
+_INPUT_STEP = 2.0  # the most that one step adds to a view's input
 _STEPS_A_RIVAL = 300  # to learn a class's best view. A near tie then teaches about 3% a second one
 _MOST_EXTRA_TIME = 20  # of a phase, if the time to learn a view is 1. Few need over 6
 _LEAST_START = 1e-4  # of a view's input, which would underflow near q = 2
-_TRAINED_INPUT = 1.7  # where labels leave a view's input
-_PUSHED_INPUT = 1.0  # where the push leaves it. Being lower, it overrules no label
+_TRAINED_LOGIT = 15.0  # about the most that labels leave on a view
+_PUSHED_LOGIT = 4.5  # what the push leaves on one. Being lower, it overrules no label
 _TEACHER_MARGIN = 1.5  # by which a view that only one member has clears the cap
 _PUSH_RATE = 0.3  # of a missing view, if its rate under labels is 1. So the labels act first
 
@@ -52,13 +52,15 @@ _MOST_ENSEMBLE_WEIGHTS = 6 * 10**8  # 2.4 GB
 # The size of the experiment.
 _MISSED_BY_ALL = 1e-6  # the chance that no member has a given view, in a fair lottery
 _SAMPLES_FOR_FAIRNESS = 20  # of a class. With fewer, the training set favours one of its views
+_SINGLE_CLASSES = 350  # over all members. They give an interval of about ± 0.01
 _SELF_DISTILLED_CLASSES = 1400  # over all pairs. They give an interval of about ± 0.014
 
 _WEAKEST = 1e-3  # in place of a strength of zero, from which nothing can be learned at any rate
 
 
 def _foreign(setting: Parameters) -> float:
-    count = _FOREIGN_COUNT_IF_STEEP if setting.power > _STEEP_POWER else _FOREIGN_COUNT
+    needs_caution = setting.power > _STEEP_POWER or setting.views > 2
+    count = _CAUTIOUS_FOREIGN_COUNT if needs_caution else _FOREIGN_COUNT
     return count * min(setting.classes / _CLASSES_FOR_FULL_COUNT, 1)
 
 
@@ -72,10 +74,8 @@ def _foreign_strengths(setting: Parameters) -> tuple[float, ...]:
 
 def _faint_strengths(setting: Parameters) -> tuple[float, ...]:
     """As strong as can be, short of showing in a soft label."""
-    q, t = setting.power, setting.threshold
     logit = _FAINT_TEACHING * setting.cap / setting.teacher_scale
-    below_threshold = min((q * logit / t) ** (1 / q), 1)
-    return (below_threshold * t / (_TRAINED_INPUT * _view_weight(setting)),)
+    return (_input_for(logit, setting) / _weight_for(_TRAINED_LOGIT, setting),)
 
 
 def _faded_strengths(setting: Parameters) -> tuple[float, ...]:
@@ -123,7 +123,7 @@ def _init_scale(setting: Parameters) -> float:
 
 def _lr(setting: Parameters) -> float:
     """One sample in k holds a view."""
-    return _LOGIT_STEP * setting.classes * _view_weight(setting) / _view_strength(setting)
+    return _INPUT_STEP * setting.classes * _view_weight(setting) / _view_strength(setting)
 
 
 def _steps(setting: Parameters) -> int:
@@ -142,7 +142,7 @@ def _distill_steps(setting: Parameters) -> int:
 def _cap(setting: Parameters) -> float:
     """The logit on a foreign feature, of a neuron at which the push should stop."""
     q, t = setting.power, setting.threshold
-    z = _foreign_strength(setting) * _PUSHED_INPUT * _view_weight(setting)
+    z = _foreign_strength(setting) * _weight_for(_PUSHED_LOGIT, setting)
     clipped = min(z, t)
     return (z - (1 - 1 / q) * clipped) * math.pow(clipped / t, q - 1)
 
@@ -162,7 +162,8 @@ def _push_lr(setting: Parameters) -> float:
 def _members(setting: Parameters) -> int:
     if_fair = math.log(_MISSED_BY_ALL) / math.log(1 - 1 / setting.views)
     samples_a_class = max(setting.train_samples / setting.classes, 1)
-    return math.ceil(if_fair * max(math.sqrt(_SAMPLES_FOR_FAIRNESS / samples_a_class), 1))
+    to_cover_views = if_fair * max(math.sqrt(_SAMPLES_FOR_FAIRNESS / samples_a_class), 1)
+    return math.ceil(max(to_cover_views, _SINGLE_CLASSES / setting.classes))
 
 
 def _pairs(setting: Parameters) -> int:
@@ -183,6 +184,20 @@ def _view_weight(setting: Parameters) -> float:
     return setting.view_patches * setting.threshold / _view_strength(setting)
 
 
+def _weight_for(view_logit: float, setting: Parameters) -> float:
+    """The weight at which one neuron has this logit on a view."""
+    patches = setting.view_patches
+    return _input_for(view_logit / patches, setting) * patches / _view_strength(setting)
+
+
+def _input_for(activation: float, setting: Parameters) -> float:
+    """Invert the smoothed ReLU."""
+    q, t = setting.power, setting.threshold
+    if activation < t / q:
+        return t * math.pow(q * activation / t, 1 / q)
+    return activation + (1 - 1 / q) * t
+
+
 def _steps_to_learn(setting: Parameters) -> int:
     """Each further view is one more chance of a near tie, and a longer race has fewer."""
     return _STEPS_A_RIVAL * (setting.views - 1)
@@ -193,7 +208,7 @@ def _starting_input(setting: Parameters) -> float:
     excess = setting.power - 2
     if excess == 0:
         return _LEAST_START
-    growth = _LOGIT_STEP * _steps_to_learn(setting)
+    growth = _INPUT_STEP * _steps_to_learn(setting)
     return max(math.pow(1 + excess * growth, -1 / excess), _LEAST_START)
 
 

@@ -41,6 +41,13 @@ class Samples:
     def __repr__(self) -> str:
         return f"<{len(self)} samples, {int(self.single_view.count_nonzero())} single-view>"
 
+    def chosen(self, places: Annotated[Tensor, "place"]) -> "Samples":
+        """Return the samples at some places, as a draw of its own with fresh noise."""
+        key = (*self.key, len(places))
+        return Samples(
+            self.setting, self.labels[places], self.single_view[places], self.levels[places], key
+        )
+
     @property
     def strengths(self) -> Annotated[Tensor, "sample", "feature"]:
         """(samples, features): each feature's strength, summed over patches."""

@@ -1,5 +1,6 @@
 """By how much ensembles are right or wrong on fresh samples, for each kind of data."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Annotated, TypeAlias
@@ -9,6 +10,7 @@ from torch import Tensor
 
 from collapsetheory.multiview._random import Stream, generator
 from collapsetheory.multiview._setting import Setting
+from collapsetheory.multiview.data._levels import Levels
 from collapsetheory.multiview.data._noisy import noisy_patches
 from collapsetheory.multiview.data._samples import Samples
 from collapsetheory.multiview.model._activation import smoothed_relu
@@ -22,7 +24,8 @@ Margins: TypeAlias = Annotated[Tensor, "sample", "ensemble"]
 
 _POOL_SIZE = 2**15  # its distribution is then within about 0.005 of the true one
 _POOL_DRAWS_AT_ONCE = 2**22
-_PATCH_ENTRIES_AT_ONCE = 2**19  # samples × dimension
+_PATCH_ENTRIES_AT_ONCE = 2**21  # samples × dimension
+_EXTREME_DEVIATIONS = 8  # a Gaussian number goes further about once in 10^15 draws
 
 
 class InfiniteMargins:
@@ -40,10 +43,8 @@ class InfiniteMargins:
 
     def __init__(self, networks: Networks, ensembles: Ensembles, seed: int) -> None:
         self._sizes = [len(members) for members in ensembles]
-        by_model = networks.logit_table()
-        summed = [by_model[list(members)].sum(0) for members in ensembles]
         self._table: Annotated[Tensor, "level", "feature", "class", "ensemble"]
-        self._table = torch.stack(summed, dim=-1)
+        self._table = _by_ensemble(networks.logit_table(), ensembles)
         self._pool = _noise_logits(networks.setting, seed)
         spread = float(self._pool.max() - self._pool.min())
         self._reach_of_noise = spread * self._table.new_tensor(self._sizes)
@@ -64,7 +65,10 @@ class InfiniteMargins:
 
 
 class FiniteMargins:
-    """Every model reads every noisy patch.
+    """Every model reads every noisy patch of a sample, unless no noise could make it wrong.
+
+    Noise adds a Gaussian number to a neuron's input. With each of those at its worst, a table of
+    the features bounds every logit, and that settles nearly all multi-view samples.
 
     Attributes:
         chunk: How many samples to take at a time.
@@ -73,19 +77,59 @@ class FiniteMargins:
     def __init__(self, networks: Networks, ensembles: Ensembles) -> None:
         self._vectors = networks.vectors()
         self._ensembles = ensembles
-        self.chunk = max(_PATCH_ENTRIES_AT_ONCE // self._vectors.shape[1], networks.setting.classes)
+        setting, dimension = networks.setting, self._vectors.shape[1]
+        self.chunk = max(_PATCH_ENTRIES_AT_ONCE // dimension, setting.classes)
+
+        # For each neuron, the most that noise of norm 1 adds to its input.
+        reach = _EXTREME_DEVIATIONS * self._vectors.norm(dim=1) / math.sqrt(dimension)
+        on_a_patch = setting.patch_noise_norm * reach
+        self._lowest = self._summed(_shifted_table(networks, -on_a_patch))
+        self._highest = self._summed(_shifted_table(networks, on_a_patch))
+        on_pure_noise = smoothed_relu(setting.noise_norm * reach, setting).sum(-1)
+        self._from_pure_noise = self._summed(on_pure_noise)
 
     def __call__(self, samples: Samples) -> Margins:
-        by_model = hidden_on(noisy_patches(samples), self._vectors, samples.setting).sum(-1)
-        logits = torch.stack([by_model[list(members)].sum(0) for members in self._ensembles], -1)
-        return _margins(logits, samples.labels.to(logits.device))
+        """Return the margins, or a lower bound where that is positive for every ensemble."""
+        labels = samples.labels.to(self._vectors.device)
+        own = (torch.arange(len(labels), device=labels.device), labels)
+        worst = sum_over_features(self._highest, samples.levels) + self._from_pure_noise
+        worst[own] = sum_over_features(self._lowest, samples.levels)[own]
+        margins = _margins(worst, labels)
+
+        unsettled = (margins <= 0).any(1).nonzero().flatten()
+        if len(unsettled) > 0:
+            patches = noisy_patches(samples.chosen(unsettled.cpu()))
+            by_model = hidden_on(patches, self._vectors, samples.setting).sum(-1)
+            margins[unsettled] = _margins(self._summed(by_model), labels[unsettled])
+        return margins
+
+    def _summed(self, by_model: Annotated[Tensor, "model", "..."]) -> Tensor:
+        return _by_ensemble(by_model, self._ensembles)
+
+
+def _by_ensemble(
+    by_model: Annotated[Tensor, "model", "..."], ensembles: Ensembles
+) -> Annotated[Tensor, "...", "ensemble"]:
+    return torch.stack([by_model[list(members)].sum(0) for members in ensembles], dim=-1)
+
+
+def _shifted_table(
+    networks: Networks, shifts: Annotated[Tensor, "model", "class", "neuron"]
+) -> Annotated[Tensor, "model", "level", "feature", "class"]:
+    """Return `Networks.logit_table` as it would be with each neuron's input shifted."""
+    levels = Levels.of(networks.setting)
+    by_level = [
+        count * smoothed_relu(strength * networks.weights + shifts[:, None], networks.setting)
+        for strength, count in zip(levels.patch_strengths, levels.patch_counts, strict=True)
+    ]
+    return torch.stack([activations.sum(-1) for activations in by_level], dim=1)
 
 
 @lru_cache(maxsize=1)  # the learners of a data seed are tested one after another
 def _noise_logits(setting: Setting, seed: int) -> Annotated[Tensor, "draw"]:
     """Draw what a fresh noise patch adds to one logit of one model, many times."""
     samples_at_once = max(_POOL_DRAWS_AT_ONCE // (setting.classes * setting.neurons), 1)
-    samples = -(-_POOL_SIZE // setting.classes)
+    samples = math.ceil(_POOL_SIZE / setting.classes)
     parts = []
     for first in range(0, samples, samples_at_once):
         count = min(samples_at_once, samples - first)

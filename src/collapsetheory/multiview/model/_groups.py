@@ -32,7 +32,8 @@ class Groups(Protocol):
 
 def groups_of(weights: Weights, strengths: Sequence[float], setting: Setting) -> Groups:
     """Return the groups in the form that is fastest on their device."""
-    kind = _CompiledGroups if weights.device.type == "cpu" else _TensorGroups
+    can_compile = weights.device.type == "cpu" and setting.power.is_integer()
+    kind = _CompiledGroups if can_compile else _TensorGroups
     return kind(weights, strengths, setting)
 
 
@@ -72,7 +73,7 @@ class _CompiledGroups:
         self._weights = weights.numpy()
         self._strengths = np.array(strengths, dtype=self._weights.dtype)
         self._threshold = setting.threshold
-        self._kernel = kernel_for(setting.power)
+        self._kernel = kernel_for(int(setting.power))
         self._values = weights.new_zeros((len(strengths), len(weights)))
         self._peaks = np.full(len(weights), UNMEASURED, dtype=self._weights.dtype)
         self.move(torch.zeros_like(self._values))  # which measures every group

@@ -23,13 +23,12 @@ _FAST_MATH = {"reassoc", "contract", "nsz", "nnan"}
 
 
 @cache
-def kernel_for(power: float) -> Kernel:
-    """Compile the step for one power q, so that a whole q becomes a few multiplications.
+def kernel_for(q: int) -> Kernel:
+    """Compile the step for one whole power q, which then takes only a few multiplications.
 
     The kernel changes its first three arguments: the (groups, neurons) `weights`, each group's
     largest weight or zero in `peaks`, and the (strengths, groups) `values`.
     """
-    q = int(power) if power.is_integer() else power
     slope_power, growth_power = q - 1, q - 2
 
     def move(

@@ -2,14 +2,18 @@
 
 With N samples, and the pull of `Rule.pull`, a step is
 
-    w_ir += (1 / N) Σ_X pull_i(X) Σ_{x in X} act′(⟨w_ir, x⟩) x.
+    w_ir += Σ_x g_irx x,    g_irx = pull_i(the sample of x) act′(⟨w_ir, x⟩) / N,
 
-All the models of a training set share one product with its patches, and one back.
+over all training patches x. Training needs only the inputs ⟨w_ir, x⟩, which move by the patches'
+Gram matrix times g. So a step costs no more in a high dimension, and the weights are updated once,
+at the end.
 """
 
 from itertools import groupby
+from typing import Annotated
 
 import torch
+from torch import Tensor
 
 from collapsetheory.multiview.data._noisy import noisy_patches
 from collapsetheory.multiview.model._activation import value_and_slope
@@ -26,7 +30,7 @@ class FiniteDynamics:
         for _, run in groupby(range(len(networks)), key=lambda model: networks.data[model]):
             models = list(run)
             self._sets.append(_OneTrainingSet(networks[models[0] : models[-1] + 1]))
-        self.state = [each.weights for each in self._sets]
+        self.state = [tensor for each in self._sets for tensor in each.state]
 
     def logits(self) -> PerLogit:
         return torch.cat([each.logits() for each in self._sets])
@@ -42,44 +46,85 @@ class FiniteDynamics:
 
 
 class _OneTrainingSet:
-    """Networks that share their training set. The large arrays are allocated once.
+    """Networks that share their training set. An *output* is one class of one model.
 
     Attributes:
-        networks: Where `finish` writes the weights.
-        weights: (dimension, neurons × models × classes). With the neurons first, every sum and
-            product runs over long contiguous rows.
+        networks: Whose weights `finish` updates.
+        state: What carries over from one step to the next.
     """
+
+    _inputs: Annotated[Tensor, "output", "neuron", "patch"]
+    _summed_gains: Annotated[Tensor, "output", "neuron", "patch"]
+    _slopes: Annotated[Tensor, "output", "neuron", "patch"]
+    _values: Annotated[Tensor, "output", "patch"]  # summed over the neurons
+    _summed_slopes: Annotated[Tensor, "output", "patch"]
 
     def __init__(self, networks: Networks) -> None:
         self.networks = networks
         self._setting = setting = networks.setting
-        self._sample_count = len(networks.data[0])
-        self.weights = networks.vectors().permute(1, 3, 0, 2).flatten(1).contiguous()
-
         patches = noisy_patches(networks.data[0])
-        self._patches = patches.rows.to(self.weights)
-        self._owners = patches.owners.to(self.weights.device)
+        self._sample_count = patches.sample_count
+        self._patches = patches.rows.to(networks.weights)
+        self._owners = patches.owners.to(networks.weights.device)
         self._patches_of_samples = Incidence.of_owners(self._owners, self._sample_count)
 
-        shape = (len(self._patches), setting.neurons, len(networks) * setting.classes)
-        self._inputs = self.weights.new_empty(shape)
-        self._values = torch.empty_like(self._inputs)
+        # With many patches, two products with them are cheaper than one with their Gram matrix.
+        patch_count, dimension = self._patches.shape
+        self._gram_factors = [self._patches, self._patches.T]
+        if patch_count < 2 * dimension:
+            self._gram_factors = [self._patches @ self._patches.T]
+
+        by_neuron = networks.vectors().movedim(1, -1).flatten(0, 1)
+        self._inputs = by_neuron @ self._patches.T
+        self._summed_gains = torch.zeros_like(self._inputs)
         self._slopes = torch.empty_like(self._inputs)
+        self._values = self._inputs.new_empty((len(by_neuron), patch_count))
+        self._summed_slopes = torch.empty_like(self._values)
+        self._activate(slice(None))
+        self.state = [
+            self._inputs,
+            self._summed_gains,
+            self._slopes,
+            self._values,
+            self._summed_slopes,
+        ]
+
+        # A step of an output is lost in rounding if it moves no weight by this much.
+        rounding = torch.finfo(self._inputs.dtype).eps / 4 * setting.init_scale
+        self._least_gain = rounding / max(float(self._patches.abs().max()), rounding)
 
     def logits(self) -> PerLogit:
-        torch.mm(self._patches, self.weights, out=self._inputs.flatten(1))
-        value_and_slope(self._inputs, self._setting, self._values, self._slopes)
-        by_sample = self._patches_of_samples @ self._values.sum(1)
+        by_sample = self._patches_of_samples @ self._values.T.contiguous()
         return by_sample.view(self._sample_count, -1, self._setting.classes).transpose(0, 1)
 
     def move(self, pull: PerLogit) -> None:
-        by_patch = pull.transpose(0, 1).flatten(1).index_select(0, self._owners)
-        self._slopes.mul_(by_patch.unsqueeze(1))
-        self.weights.addmm_(self._patches.T, self._slopes.flatten(1), alpha=1 / self._sample_count)
+        by_patch = pull.transpose(1, 2).flatten(0, 1).index_select(1, self._owners)
+        by_patch /= self._sample_count
+        for outputs in self._moving_outputs(by_patch):
+            gains = self._slopes[outputs].mul_(by_patch[outputs].unsqueeze(1))
+            self._summed_gains[outputs].add_(gains)
+            for factor in self._gram_factors:
+                gains = gains @ factor
+            self._inputs[outputs].add_(gains)
+            self._activate(outputs)
 
     def finish(self) -> None:
-        setting, features = self._setting, self._setting.feature_count
-        shape = (setting.neurons, len(self.networks), setting.classes)
-        vectors = self.weights.unflatten(1, shape).permute(2, 0, 3, 1)
-        self.networks.weights.copy_(vectors[:, :features])
-        self.networks.noise.copy_(vectors[:, features:])
+        features = self._setting.feature_count
+        change = self._summed_gains @ self._patches
+        by_model = change.unflatten(0, (len(self.networks), -1)).movedim(-1, 1)
+        self.networks.weights.add_(by_model[:, :features])
+        self.networks.noise.add_(by_model[:, features:])
+
+    def _moving_outputs(self, pull: Annotated[Tensor, "output", "patch"]) -> list[slice]:
+        """A CPU passes over the outputs that stand still. A GPU could not, without waiting."""
+        if pull.device.type != "cpu":
+            return [slice(None)]
+        is_moving = (pull.abs() * self._summed_slopes).sum(1) >= self._least_gain
+        edges = torch.nn.functional.pad(is_moving.int(), (1, 1)).diff().nonzero().view(-1, 2)
+        return [slice(first, end) for first, end in edges.tolist()]
+
+    def _activate(self, outputs: slice) -> None:
+        slopes = self._slopes[outputs]
+        values, _ = value_and_slope(self._inputs[outputs], self._setting, slope=slopes)
+        torch.sum(values, 1, out=self._values[outputs])
+        torch.sum(slopes, 1, out=self._summed_slopes[outputs])

@@ -1,5 +1,6 @@
 """The lottery's law against experiments that differ in one parameter."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from statistics import fmean
@@ -72,7 +73,7 @@ def rates_panel(
         ):
             draw_errors(axes, series, {position: measured.single_view_error}, setting)
 
-    ticked = range(0, len(results), -(-len(results) // _MOST_TICKS))
+    ticked = range(0, len(results), math.ceil(len(results) / _MOST_TICKS))
     axes.set_xticks(ticked, [_value_of(results[place].setting, parameter) for place in ticked])
     axes.set(xlabel=parameter, ylabel="single-view error")
     round_ticks(axes.yaxis)
