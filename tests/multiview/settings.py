@@ -1,5 +1,7 @@
 """Settings small enough for a test."""
 
+from dataclasses import replace
+
 from collapsetheory import multiview as mv
 
 LEARNERS = ("single", "ensemble", "distilled", "self_distilled")
@@ -24,6 +26,7 @@ ROUGH = mv.Setting(
     cap=2.0,
     beta=3.0,
 )
+NOISY = replace(ROUGH, dimension=30, patch_noise_norm=0.3, power=4)
 
 # The changes that make a whole experiment take an instant, in which nothing is learned.
 TINY = {

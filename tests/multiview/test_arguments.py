@@ -7,11 +7,11 @@ import torch
 
 from collapsetheory import InputError
 from collapsetheory import multiview as mv
-from tests.multiview.settings import SMALL
+from tests.multiview.settings import NOISY, SMALL
 
 
 @pytest.mark.parametrize("name", [field.name for field in fields(mv.Setting)])
-@pytest.mark.parametrize("value", [-1, float("nan"), "3", None, ()])
+@pytest.mark.parametrize("value", [-1, float("nan"), "3", True, ()])
 def test_every_parameter_is_checked(name, value):
     with pytest.raises(InputError, match=name):
         mv.Setting(**{name: value})
@@ -28,6 +28,14 @@ def test_a_number_that_single_precision_cannot_hold_is_refused(name):
     [
         (lambda: mv.Setting.preset("huge"), "'quick', 'full'"),
         (lambda: mv.Setting.preset("quick", sigma=1), "init_scale"),
+        (lambda: mv.Setting(classes=None), "classes must"),
+        (lambda: mv.Setting(dimension=40), "at least 41"),
+        (lambda: mv.Setting(patch_noise_norm=0.1), "finite dimension"),
+        (lambda: mv.Setting(threshold=1e37), "as derived"),
+        (lambda: mv.patches(mv.draw(SMALL)), "dimension must"),
+        (lambda: mv.patches(mv.draw(NOISY), 64), "omit dimension"),
+        (lambda: mv.initialise(mv.draw(SMALL)).vectors(), "finite dimension"),
+        (lambda: mv.lottery_rate(1, SMALL, views=3), "not both"),
         (lambda: mv.draw(SMALL, 10**9), "in parts"),
         (lambda: mv.draw(SMALL, seed=-1), "seed"),
         (lambda: mv.patches(mv.draw(SMALL), 10), "at least 11"),
@@ -41,7 +49,7 @@ def test_a_number_that_single_precision_cannot_hold_is_refused(name):
         (lambda: mv.initialise(mv.draw(SMALL)).logits(mv.draw(mv.Setting())), "networks.setting"),
         (lambda: mv.evaluate(mv.initialise(mv.draw(SMALL)), [[0, 1]]), "from 0 to 0"),
         (lambda: mv.evaluate(mv.initialise(mv.draw(SMALL)), [[]]), "a model or more"),
-        (lambda: mv.run_experiment(replace(SMALL, members=3)), "at most 6 pairs"),
+        (lambda: mv.run_experiment(replace(SMALL, members=3, pairs=7)), "at most 6 pairs"),
         (lambda: mv.implied_rate([True, False], SMALL), "shape"),
         (lambda: mv.gaussian_errors(SMALL, "uniform"), "kind"),
     ],

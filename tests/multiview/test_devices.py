@@ -9,7 +9,7 @@ import torch
 from collapsetheory import InputError
 from collapsetheory import multiview as mv
 from collapsetheory._core.errors import DeviceError
-from tests.multiview.settings import ROUGH
+from tests.multiview.settings import NOISY, ROUGH
 
 BRIEF = replace(ROUGH, steps=20, extra_steps=20, distill_steps=20, self_distill_steps=20)
 BRIEF = replace(BRIEF, members=2, students=1, pairs=2, single_view_tests=500, multi_view_tests=500)
@@ -43,9 +43,10 @@ def assert_same(found, expected, device, tolerance):
 
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
-def test_the_steps(rule, device):
+@pytest.mark.parametrize("data", [DATA, mv.draw(NOISY)], ids=["infinite", "finite"])
+def test_the_steps(rule, data, device):
     cpu, gpu = (
-        mv.descend_on(mv.initialise(DATA, 3, device=where, dtype=torch.float64), steps=25, **rule)
+        mv.descend_on(mv.initialise(data, 3, device=where, dtype=torch.float64), steps=25, **rule)
         for where in ("cpu", device)
     )
     assert_same(gpu.weights, cpu.weights, device, 1e-9)
@@ -65,8 +66,9 @@ def test_the_learners_and_what_is_read_from_them(device):
         assert torch.equal(gpu.train_accuracy(), cpu.train_accuracy())
 
 
-def test_the_experiment(device):
-    setting = replace(BRIEF, data_seeds=2, extra_steps=0)
+@pytest.mark.parametrize("dimension", [None, 30])
+def test_the_experiment(dimension, device):
+    setting = replace(BRIEF, data_seeds=2, extra_steps=0, dimension=dimension)
     cpu, gpu = (mv.run_experiment(setting, device=where) for where in ("cpu", device))
     two_tests = 2.1 / setting.single_view_tests
     for name, measured in cpu.learners.items():
@@ -97,11 +99,12 @@ def test_no_product_of_a_contrast_is_rounded(contrast, standin, monkeypatch):
     assert (square @ square).is_cuda and rounded
 
 
-def descent(rule, *, steps, device):
-    return mv.descend_on(mv.initialise(DATA, 2, device=device), steps=steps, **rule)
+def descent(rule, *, steps, device, data=DATA):
+    return mv.descend_on(mv.initialise(data, 2, device=device), steps=steps, **rule)
 
 
 STEPPED = {name: partial(descent, rule) for name, rule in RULES.items()} | CONTRASTS
+STEPPED["finite"] = partial(descent, RULES["distillation"], data=mv.draw(NOISY))
 
 
 @pytest.mark.parametrize("work", STEPPED.values(), ids=STEPPED)

@@ -1,11 +1,17 @@
 """Samples and explicit patches, against the distribution's definition."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 
 from collapsetheory import multiview as mv
-from tests.multiview.settings import SMALL
+from tests.multiview.settings import NOISY, SMALL
+
+
+def rounded(strengths):
+    return set(np.round(strengths, 12))
 
 
 def test_samples_follow_the_definition():
@@ -16,9 +22,9 @@ def test_samples_follow_the_definition():
     assert single.sum() == 4000
     assert samples.labels.bincount().tolist() == [4000] * 5
     assert set(own[~single].ravel()) == set(own[single].max(1)) == set(SMALL.view_strengths)
-    assert set(own[single].min(1)) == set(SMALL.faded_strengths)
-    assert set(foreign[~single].ravel()) == {0, *SMALL.foreign_strengths}
-    assert set(foreign[single].ravel()) == {0, *SMALL.faint_strengths}
+    assert set(own[single].min(1)) == rounded(SMALL.faded_strengths)
+    assert set(foreign[~single].ravel()) == rounded([0, *SMALL.foreign_strengths])
+    assert set(foreign[single].ravel()) == rounded([0, *SMALL.faint_strengths])
     assert own[single].argmin(1).mean() == pytest.approx(0.5, abs=0.03)
     assert (foreign > 0).mean(0) == pytest.approx(np.full(8, 0.3), abs=0.015)
 
@@ -40,3 +46,31 @@ def test_patches_hold_the_features_and_the_noise():
     other = mv.patches(mv.draw(SMALL, seed=1), 16, dtype=torch.float64)
     assert torch.equal(other.features, x.features)
     assert not torch.allclose(other.noise, x.noise)
+
+
+def test_a_single_view_sample_keeps_one_of_many_views():
+    samples = mv.draw(replace(SMALL, views=4), 8000, mu=0.5)
+    own = samples.strengths.view(8000, 5, 4)[torch.arange(8000), samples.labels].numpy()
+    is_strong, single = own >= 1, samples.single_view.numpy()
+    assert is_strong[~single].all()
+    assert (is_strong[single].sum(1) == 1).all()
+    assert is_strong[single].mean(0) == pytest.approx(np.full(4, 0.25), abs=0.025)
+
+
+def test_finite_patches_have_gaussian_noise_on_every_patch():
+    setting = replace(NOISY, dimension=400)
+    samples = mv.draw(setting, 2000)
+    x = mv.patches(samples, dtype=torch.float64)
+    assert torch.equal(x.features, torch.eye(8, 400).double())
+    is_used = x.inputs.abs().sum(-1) > 0
+    is_pure = (x.inputs == x.noise[:, None]).all(-1)
+    assert (is_pure.sum(1) == 1).all()
+    patches_of_features = torch.where(samples.strengths > 0.9, 3, samples.strengths > 0)
+    assert torch.equal(is_used.sum(1), patches_of_features.sum(1) + 1)
+
+    on_features = x.inputs[is_used & ~is_pure][:, 8:] * 20 / setting.patch_noise_norm
+    for standard in (on_features, x.noise * 20 / setting.noise_norm):
+        moments = [standard.pow(order).mean().item() for order in (1, 2, 4)]
+        assert moments == pytest.approx([0, 1, 3], abs=0.03)
+    error = x.inputs.sum(1)[:, :8] - samples.strengths
+    assert 0.03 < error.std() < 0.08  # about ten patches of 0.015, and one of 0.045

@@ -7,6 +7,9 @@ With N samples, and the pull of `Rule.pull`, a step is
 over all training patches x. Training needs only the inputs ⟨w_ir, x⟩, which move by the patches'
 Gram matrix times g. So a step costs no more in a high dimension, and the weights are updated once,
 at the end.
+
+Most neurons hardly move. A CPU holds back such a neuron's g, and leaves it out of the product,
+until that could add up to a set share of an initial weight. Nothing is dropped.
 """
 
 from itertools import groupby
@@ -20,6 +23,9 @@ from collapsetheory.multiview.model._activation import value_and_slope
 from collapsetheory.multiview.model._incidence import Incidence
 from collapsetheory.multiview.model._networks import Networks
 from collapsetheory.multiview.training._rule import PerLogit
+
+# That share, in units of the type's epsilon: 1.2e-4 in float32, and 2.2e-13 in float64.
+_ROUNDINGS_HELD = 1000
 
 
 class FiniteDynamics:
@@ -50,14 +56,16 @@ class _OneTrainingSet:
 
     Attributes:
         networks: Whose weights `finish` updates.
-        state: What carries over from one step to the next.
+        state: What carries over from one step to the next on a GPU.
     """
 
-    _inputs: Annotated[Tensor, "output", "neuron", "patch"]
-    _summed_gains: Annotated[Tensor, "output", "neuron", "patch"]
-    _slopes: Annotated[Tensor, "output", "neuron", "patch"]
-    _values: Annotated[Tensor, "output", "patch"]  # summed over the neurons
-    _summed_slopes: Annotated[Tensor, "output", "patch"]
+    # The rows of these are the neurons, output by output.
+    _inputs: Annotated[Tensor, "neuron", "patch"]
+    _values: Annotated[Tensor, "neuron", "patch"]
+    _slopes: Annotated[Tensor, "neuron", "patch"]
+    _applied: Annotated[Tensor, "neuron", "patch"]  # the sum of the g that the inputs include
+    _held: Annotated[Tensor, "neuron", "patch"]  # and of those that they do not yet
+    _held_size: Annotated[Tensor, "neuron"]  # at least the sum of |held| over the patches
 
     def __init__(self, networks: Networks) -> None:
         self.networks = networks
@@ -74,57 +82,51 @@ class _OneTrainingSet:
         if patch_count < 2 * dimension:
             self._gram_factors = [self._patches @ self._patches.T]
 
-        by_neuron = networks.vectors().movedim(1, -1).flatten(0, 1)
-        self._inputs = by_neuron @ self._patches.T
-        self._summed_gains = torch.zeros_like(self._inputs)
-        self._slopes = torch.empty_like(self._inputs)
-        self._values = self._inputs.new_empty((len(by_neuron), patch_count))
-        self._summed_slopes = torch.empty_like(self._values)
-        self._activate(slice(None))
-        self.state = [
-            self._inputs,
-            self._summed_gains,
-            self._slopes,
-            self._values,
-            self._summed_slopes,
-        ]
+        self._inputs = networks.vectors().movedim(1, -1).flatten(0, -2) @ self._patches.T
+        self._values, self._slopes = value_and_slope(self._inputs, setting)
+        self._applied = torch.zeros_like(self._inputs)
+        self._held = torch.zeros_like(self._inputs)
+        self._held_size = self._inputs.new_zeros(len(self._inputs))
+        self.state = [self._inputs, self._values, self._slopes, self._applied]
 
-        # A step of an output is lost in rounding if it moves no weight by this much.
-        rounding = torch.finfo(self._inputs.dtype).eps / 4 * setting.init_scale
-        self._least_gain = rounding / max(float(self._patches.abs().max()), rounding)
+        held_change = _ROUNDINGS_HELD * torch.finfo(self._inputs.dtype).eps * setting.init_scale
+        self._most_held = held_change / self._patches.abs().max()
 
     def logits(self) -> PerLogit:
-        by_sample = self._patches_of_samples @ self._values.T.contiguous()
+        by_patch = self._by_output(self._values).sum(1)
+        by_sample = self._patches_of_samples @ by_patch.T.contiguous()
         return by_sample.view(self._sample_count, -1, self._setting.classes).transpose(0, 1)
 
     def move(self, pull: PerLogit) -> None:
         by_patch = pull.transpose(1, 2).flatten(0, 1).index_select(1, self._owners)
-        by_patch /= self._sample_count
-        for outputs in self._moving_outputs(by_patch):
-            gains = self._slopes[outputs].mul_(by_patch[outputs].unsqueeze(1))
-            self._summed_gains[outputs].add_(gains)
-            for factor in self._gram_factors:
-                gains = gains @ factor
-            self._inputs[outputs].add_(gains)
-            self._activate(outputs)
+        by_patch = by_patch.div_(self._sample_count).unsqueeze(1)
+        slopes = self._by_output(self._slopes)
+        self._by_output(self._held).addcmul_(slopes, by_patch)
+        if self._inputs.device.type != "cpu":  # a GPU could not choose neurons without waiting
+            self._apply(slice(None))
+            return
+        self._held_size += (by_patch.abs() @ slopes.transpose(1, 2)).flatten()
+        is_due = self._held_size > self._most_held
+        self._held_size.masked_fill_(is_due, 0)
+        self._apply(slice(None) if is_due.all() else is_due.nonzero().flatten())
 
     def finish(self) -> None:
-        features = self._setting.feature_count
-        change = self._summed_gains @ self._patches
-        by_model = change.unflatten(0, (len(self.networks), -1)).movedim(-1, 1)
-        self.networks.weights.add_(by_model[:, :features])
-        self.networks.noise.add_(by_model[:, features:])
+        setting = self._setting
+        change = (self._applied + self._held) @ self._patches
+        by_model = change.unflatten(0, (-1, setting.classes, setting.neurons)).movedim(-1, 1)
+        self.networks.weights.add_(by_model[:, : setting.feature_count])
+        self.networks.noise.add_(by_model[:, setting.feature_count :])
 
-    def _moving_outputs(self, pull: Annotated[Tensor, "output", "patch"]) -> list[slice]:
-        """A CPU passes over the outputs that stand still. A GPU could not, without waiting."""
-        if pull.device.type != "cpu":
-            return [slice(None)]
-        is_moving = (pull.abs() * self._summed_slopes).sum(1) >= self._least_gain
-        edges = torch.nn.functional.pad(is_moving.int(), (1, 1)).diff().nonzero().view(-1, 2)
-        return [slice(first, end) for first, end in edges.tolist()]
+    def _apply(self, neurons: slice | Tensor) -> None:
+        """Move some neurons' inputs by all that is held for them."""
+        change = self._held[neurons]
+        self._applied[neurons] += change
+        for factor in self._gram_factors:
+            change = change @ factor
+        self._held[neurons] = 0
+        inputs = change.add_(self._inputs[neurons])
+        self._inputs[neurons] = inputs
+        self._values[neurons], self._slopes[neurons] = value_and_slope(inputs, self._setting)
 
-    def _activate(self, outputs: slice) -> None:
-        slopes = self._slopes[outputs]
-        values, _ = value_and_slope(self._inputs[outputs], self._setting, slope=slopes)
-        torch.sum(values, 1, out=self._values[outputs])
-        torch.sum(slopes, 1, out=self._summed_slopes[outputs])
+    def _by_output(self, rows: Tensor) -> Annotated[Tensor, "output", "neuron", "patch"]:
+        return rows.unflatten(0, (-1, self._setting.neurons))

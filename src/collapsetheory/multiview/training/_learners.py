@@ -61,13 +61,14 @@ def distill(
 ) -> Networks:
     """Train `models` new students on the labels of each training set and on soft labels.
 
-    This is `descend_on` for ``setting.distill_steps`` steps from new weights, which are independent
-    of those that `train` starts from. `targets` is (samples, classes), or one such array for each
-    student.
+    This is `descend_on` from new weights, which are independent of those that `train` starts from.
+    Each student takes ``setting.distill_steps`` steps, then up to ``setting.extra_distill_steps``
+    more, until it fits its labels and follows its teacher. `targets` is (samples, classes), or one
+    such array for each student.
 
     Examples:
         >>> from collapsetheory.multiview import Setting, draw, soft_labels
-        >>> data = draw(Setting(classes=4, foreign=1, train_samples=100, lr=130, distill_steps=500))
+        >>> data = draw(Setting(classes=4, train_samples=100))
         >>> student = distill(data, soft_labels(train(data).logits(), data.setting))
         >>> student.learned_views().any(-1).tolist()  # a view of each class
         [[True, True, True, True]]
@@ -83,12 +84,13 @@ def distill(
 def self_distill(networks: Networks, targets: Targets, *, progress: bool = False) -> Networks:
     """Go on training `networks` with only the push toward soft labels.
 
-    This is `descend_on` with ``lr=0`` for ``setting.self_distill_steps`` steps. A model keeps the
-    views that it has, and gains those of its teacher.
+    This is `descend_on` with ``lr=0`` for ``setting.self_distill_steps`` steps, then for up to
+    ``setting.extra_self_distill_steps`` more, until a model follows its teacher. It keeps the views
+    that it has, and gains those of its teacher.
 
     Examples:
         >>> from collapsetheory.multiview import Setting, draw, soft_labels
-        >>> setting = Setting(classes=10, foreign=2, train_samples=400, lr=300)
+        >>> setting = Setting(classes=10, train_samples=200)
         >>> pair = train(draw(setting), 2)
         >>> taught = self_distill(pair[0], soft_labels(pair[1].logits(), setting))
         >>> has_the_union = taught.learned_views()[0] == pair.learned_views().any(0)
@@ -134,7 +136,7 @@ def descend_on(
         >>> from collapsetheory.multiview import Setting, draw
         >>> start = initialise(draw(Setting(neurons=4, init_scale=0.5)))
         >>> in_two_parts = descend_on(descend_on(start, steps=2), steps=3)
-        >>> torch.equal(in_two_parts.weights, descend_on(start, steps=5).weights)
+        >>> torch.allclose(in_two_parts.weights, descend_on(start, steps=5).weights, atol=1e-5)
         True
     """
     steps = whole("steps", steps, 0)
