@@ -16,4 +16,5 @@ def oracle_objective(logits, labels, targets, setting, lr=None, push_lr=0.0, tem
         return objective + push_lr * temperature**2 * cross_entropy(logits / temperature, targets)
     capped = torch.minimum(logits / setting.cap, torch.tensor(1.0))
     gap = (targets - (setting.beta * capped).softmax(1)).relu().detach()
-    return objective - push_lr * (gap * setting.cap * capped).sum(1).mean()
+    pushed = setting.cap * capped if setting.gate else logits
+    return objective - push_lr * (gap * pushed).sum(1).mean()

@@ -11,7 +11,7 @@ from tests.multiview.settings import NOISY, SMALL
 
 
 @pytest.mark.parametrize("name", [field.name for field in fields(mv.Setting)])
-@pytest.mark.parametrize("value", [-1, float("nan"), "3", True, ()])
+@pytest.mark.parametrize("value", [-1, float("nan"), "3", 1j, ()])
 def test_every_parameter_is_checked(name, value):
     with pytest.raises(InputError, match=name):
         mv.Setting(**{name: value})
@@ -31,6 +31,7 @@ def test_a_number_that_single_precision_cannot_hold_is_refused(name):
         (lambda: mv.Setting(classes=None), "classes must"),
         (lambda: mv.Setting(dimension=40), "at least 41"),
         (lambda: mv.Setting(patch_noise_norm=0.1), "finite dimension"),
+        (lambda: mv.Setting(feature_noise=0.1), "finite dimension"),
         (lambda: mv.Setting(threshold=1e37), "as derived"),
         (lambda: mv.patches(mv.draw(SMALL)), "dimension must"),
         (lambda: mv.patches(mv.draw(NOISY), 64), "omit dimension"),

@@ -9,9 +9,11 @@ CLAIM = "One model fits its training set, and has a test error of about 0.5 μ."
 SETUP = multiview_runs.SETUP
 PREDICTIONS = multiview_runs.predictions(between(0.47, 0.51))
 AFTER_A_MISS = history.NO_MISS
-TUNING = (
-    f"{history.MULTIVIEW_TOLERANCE_TUNING} The interval excludes 0.5 itself, and with a band of "
-    "0.49 to 0.51 the claim would fail at this size."
+TUNING = history.MULTIVIEW_TOLERANCE_TUNING
+CAUSE = (
+    "The claim is a limit, and this is a finite size. The lottery itself gives 0.493 here, and near "
+    "ties teach a model some or all of a second view. The error [rises as the initial scale "
+    "shrinks](multiview.md#results). With a band of 0.49 to 0.51 the claim would fail at this size."
 )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from collapsetheory._core.checks import number, positive, shown, whole
+from collapsetheory._core.checks import flag, number, positive, shown, whole
 from collapsetheory._core.errors import InputError
 
 _DERIVED: Any = None  # the default of a field that has its own type once it is initialised
@@ -39,6 +39,7 @@ class Parameters:
     faint_strengths: tuple[float, ...] = _DERIVED
     noise_norm: float = _DERIVED
     patch_noise_norm: float = _DERIVED
+    feature_noise: float = 0.0
 
     neurons: int = _DERIVED
     power: float = 3.0
@@ -51,6 +52,7 @@ class Parameters:
     teacher_scale: float = _DERIVED
     cap: float = _DERIVED
     beta: float = 20.0
+    gate: bool = True
     push_lr: float = _DERIVED
     distill_steps: int = _DERIVED
     extra_distill_steps: int = _DERIVED
@@ -106,6 +108,7 @@ CHECKS: dict[str, Callable[[str, object], object]] = {
     "faint_strengths": _strengths,
     "noise_norm": partial(number, least=0, most=_LARGEST_NORM),
     "patch_noise_norm": partial(number, least=0, most=_LARGEST_NORM),
+    "feature_noise": partial(number, least=0, most=_LARGEST_NORM),
     "neurons": partial(whole, most=10**5),
     "power": partial(number, least=2, most=16),
     "threshold": _above_zero,
@@ -116,6 +119,7 @@ CHECKS: dict[str, Callable[[str, object], object]] = {
     "teacher_scale": _above_zero,
     "cap": _above_zero,
     "beta": _above_zero,
+    "gate": flag,
     "push_lr": _above_zero,
     "distill_steps": partial(whole, least=0, most=_MOST_STEPS),
     "self_distill_steps": partial(whole, least=0, most=_MOST_STEPS),

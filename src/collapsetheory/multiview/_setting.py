@@ -17,16 +17,23 @@ _PRESETS: dict[Preset, dict[str, object]] = {
     "full": {"data_seeds": 12},
     "paper": {
         "power": 4,
-        "dimension": 1024,
-        "classes": 8,
-        "train_samples": 160,
-        "mu": 0.0125,
+        "dimension": 4096,
+        # The rest is small and hasty, since a step's cost grows as the square of the patches.
+        "classes": 10,
+        "train_samples": 125,
+        "mu": 0.008,
+        "foreign": 3,
         "view_patches": 4,
-        "neurons": 16,
-        "members": 12,
-        "pairs": 24,
-        "single_view_tests": 4000,
-        "multi_view_tests": 20_000,
+        "neurons": 128,
+        "init_scale": 0.06,
+        "steps": 150,
+        "cap": 1.25,
+        "push_lr": 165,
+        "distill_steps": 350,
+        "extra_distill_steps": 3000,
+        "members": 10,
+        "pairs": 14,
+        "single_view_tests": 2500,
     },
 }
 
@@ -54,6 +61,8 @@ class Setting(Parameters):
         noise_norm: The norm of each sample's one patch of pure noise. In finitely many dimensions
             the noise is Gaussian, and this is its root mean square.
         patch_noise_norm: Likewise, of the noise on every other patch. It needs a `dimension`.
+        feature_noise: γ. Every patch gets a uniform number from 0 to γ along each feature. It needs
+            a `dimension`.
         neurons: m, the neurons of each class.
         power: q. The activation grows as z^q up to `threshold`, then linearly.
         threshold: t.
@@ -64,6 +73,7 @@ class Setting(Parameters):
         teacher_scale: A teacher's logits are this times the mean of its members' logits.
         cap: Soft labels are ``softmax(beta * min(logits / cap, 1))``.
         beta: See `cap`.
+        gate: Whether the push leaves out a logit that is at or above the cap.
         push_lr: η′, the rate of the push toward soft labels.
         distill_steps: The steps that every student takes.
         extra_distill_steps: At most this many more, until it fits its labels and follows its
@@ -135,8 +145,10 @@ class Setting(Parameters):
         number("foreign", self.foreign, 0, self.classes)  # s/k is a probability
         if self.dimension is not None:
             whole("dimension", self.dimension, self.feature_count + 1)
-        elif self.patch_noise_norm > 0:
-            raise InputError(
-                f"patch_noise_norm={self.patch_noise_norm:g} needs a finite dimension; "
-                "set dimension too, or start from the preset 'paper'"
-            )
+            return
+        for name in ("patch_noise_norm", "feature_noise"):
+            if getattr(self, name) > 0:
+                raise InputError(
+                    f"{name}={getattr(self, name):g} needs a finite dimension; "
+                    "set dimension too, or start from the preset 'paper'"
+                )

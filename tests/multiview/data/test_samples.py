@@ -74,3 +74,13 @@ def test_finite_patches_have_gaussian_noise_on_every_patch():
         assert moments == pytest.approx([0, 1, 3], abs=0.03)
     error = x.inputs.sum(1)[:, :8] - samples.strengths
     assert 0.03 < error.std() < 0.08  # about ten patches of 0.015, and one of 0.045
+
+
+def test_feature_noise_is_uniform_along_each_feature():
+    plain, noisy = (
+        mv.patches(mv.draw(replace(NOISY, feature_noise=size), 500)).inputs for size in (0, 0.1)
+    )
+    added = (noisy - plain)[plain.abs().sum(-1) > 0]
+    assert not added[:, 8:].any()
+    quantiles = added[:, :8].quantile(torch.linspace(0, 1, 5))
+    assert quantiles.tolist() == pytest.approx([0, 0.025, 0.05, 0.075, 0.1], abs=0.002)

@@ -17,6 +17,7 @@ def test_evaluation_agrees_with_explicit_logits(noise_norm, dimension):
     setting = replace(SMALL, init_scale=0.5, noise_norm=noise_norm, lr=10, foreign_strengths=[0.4])
     if dimension:
         setting = replace(setting, dimension=dimension, patch_noise_norm=noise_norm / 3)
+        setting = replace(setting, feature_noise=noise_norm / 10)
     networks = mv.descend_on(mv.initialise(mv.draw(setting), 3), steps=8)
     groups = [[0], [2], [0, 1, 2]]
     errors = mv.evaluate(networks, groups, single_view_tests=21_000, multi_view_tests=21_000)

@@ -24,7 +24,7 @@ def test_the_four_effects():
     for figures in (summary[name] for name in LEARNERS):
         implied = figures["predicted"]["from_learned_views"]
         assert figures["error_over_mu"] == pytest.approx(implied, abs=0.03)
-    assert set(summary["problems"]) <= {"wide_interval", "constants"}  # there are few models
+    assert set(summary["problems"]) <= {"wide_interval"}  # there are few models
     scales = sorted(result.by_init_scale)
     assert result.by_init_scale[scales[0]].mean() > result.by_init_scale[scales[-1]].mean() + 0.05
 

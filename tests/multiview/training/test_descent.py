@@ -81,7 +81,9 @@ def test_small_weights_grow_as_under_autograd(power):
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=RULES)
 @pytest.mark.parametrize(
-    "changes", [{}, {"dimension": 200, "views": 3}, {"init_scale": 0.02, "lr": 40}], ids=str
+    "changes",
+    [{}, {"dimension": 200, "views": 3, "gate": False}, {"init_scale": 0.02, "lr": 40}],
+    ids=str,
 )
 def test_finite_steps_agree_with_autograd(rule, changes):
     setting, rng = replace(NOISY, **changes), torch.Generator().manual_seed(0)

@@ -43,8 +43,11 @@ def noisy_patches(samples: Samples) -> NoisyPatches:
             "use fewer samples at a time, fewer view_patches or a lower dimension"
         )
 
-    rows = standard_normal(generator((Stream.PATCH_NOISE, *samples.key)), (total, dimension))
+    source = generator((Stream.PATCH_NOISE, *samples.key))
+    rows = standard_normal(source, (total, dimension))
     rows[: len(owners)] *= setting.patch_noise_norm / math.sqrt(dimension)
     rows[len(owners) :] *= setting.noise_norm / math.sqrt(dimension)
     rows.numpy()[np.arange(len(owners)), features] += np.array(levels.patch_strengths)[patch_levels]
+    along_features = source.random((total, setting.feature_count), dtype=np.float32)
+    rows[:, : setting.feature_count] += setting.feature_noise * torch.from_numpy(along_features)
     return NoisyPatches(rows, torch.from_numpy(np.concatenate([owners, np.arange(count)])), count)

@@ -20,7 +20,8 @@ from collapsetheory.multiview.training._soft_labels import soft_labels
 
 _ENSEMBLE_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 16, 32, 64)  # dense where the error falls fast
 _SPEED_UPS = (3, 9, 27)  # of learning, from larger initial weights. They show the way to the limit
-_MOST_COARSE_MODELS = 6  # at each of those
+_MEMBERS_A_COARSE_MODEL = 4  # so many fewer models are trained at each of those,
+_COARSE_MODELS = (2, 8)  # within these limits
 _PAIR_WEIGHTS_AT_ONCE = 2**27  # 0.5 GB, which self-distillation holds twice
 
 
@@ -153,4 +154,5 @@ def _train_coarse(plan: ExperimentPlan, seeds: Sequence[int], speed_up: int) -> 
         setting, init_scale=factor * setting.init_scale, steps=setting.steps // speed_up
     )
     data = [draw(coarse, seed=seed) for seed in seeds]
-    return train(data, min(setting.members, _MOST_COARSE_MODELS), device=plan.device)
+    models = int(np.clip(setting.members // _MEMBERS_A_COARSE_MODEL, *_COARSE_MODELS))
+    return train(data, models, device=plan.device)

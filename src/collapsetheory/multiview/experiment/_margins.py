@@ -82,11 +82,12 @@ class FiniteMargins:
 
         # For each neuron, the most that noise of norm 1 adds to its input.
         reach = _EXTREME_DEVIATIONS * self._vectors.norm(dim=1) / math.sqrt(dimension)
-        on_a_patch = setting.patch_noise_norm * reach
+        of_feature_noise = setting.feature_noise * networks.weights.abs().sum(1)
+        on_a_patch = setting.patch_noise_norm * reach + of_feature_noise
         self._lowest = self._summed(_shifted_table(networks, -on_a_patch))
         self._highest = self._summed(_shifted_table(networks, on_a_patch))
-        on_pure_noise = smoothed_relu(setting.noise_norm * reach, setting).sum(-1)
-        self._from_pure_noise = self._summed(on_pure_noise)
+        on_pure_noise = smoothed_relu(setting.noise_norm * reach + of_feature_noise, setting)
+        self._from_pure_noise = self._summed(on_pure_noise.sum(-1))
 
     def __call__(self, samples: Samples) -> Margins:
         """Return the margins, or a lower bound where that is positive for every ensemble."""

@@ -51,6 +51,7 @@ _UNEXPLAINED_SHARE = 0.1
 _SAMPLING_DEVIATIONS = 3
 
 _FAR_FROM_THE_RULE = 1.25  # as a ratio, either way
+_NOT_FROM_TRAINING = ("mu", "wide_interval")  # problems that no constant of training causes
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def regime_problems(setting: Setting, learners: Mapping[Learner, Measurement]) -
     """Return a sentence for each check that the run fails, by the check's name."""
     run = _Run(setting, learners)
     findings = {name: check(run) for name, check in _CHECKS.items()}
-    if any(sentence for name, sentence in findings.items() if name != "mu"):
+    if any(sentence for name, sentence in findings.items() if name not in _NOT_FROM_TRAINING):
         findings["constants"] = _constants_are_far_from_the_rule(setting)
     return {name: sentence for name, sentence in findings.items() if sentence is not None}
 

@@ -24,6 +24,8 @@ _FIXED_IN_VERSION_1 = {
     "views": 2,
     "dimension": None,
     "patch_noise_norm": 0.0,
+    "feature_noise": 0.0,
+    "gate": True,
     "extra_distill_steps": 0,
     "extra_self_distill_steps": 0,
 }

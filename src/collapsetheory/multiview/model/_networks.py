@@ -205,6 +205,7 @@ def _have_the_same_patches(first: Setting, second: Setting) -> bool:
         first.classes == second.classes
         and first.views == second.views
         and first.dimension == second.dimension
+        and first.feature_noise == second.feature_noise
         and first.noise_norm == second.noise_norm
         and first.patch_noise_norm == second.patch_noise_norm
         and Levels.of(first) == Levels.of(second)

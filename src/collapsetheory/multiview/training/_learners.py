@@ -119,7 +119,7 @@ def descend_on(
 
     A step descends on the mean cross-entropy at rate `lr`. With `targets` it also adds `push_lr`
     times the mean over samples of Σ_i max(target_i − p_i, 0) ∇F_i, where
-    p = ``softmax(beta * min(F / cap, 1))`` and logits at or above the cap are left out.
+    p = ``softmax(beta * min(F / cap, 1))`` and ``setting.gate`` leaves out logits from the cap up.
 
     Args:
         networks: The start, which is not changed.

@@ -42,10 +42,10 @@ class Push:
     def add_to(self, pull: PerLogit, logits: PerLogit, setting: Setting) -> None:
         """Add this push to a pull, in place."""
         if self.temperature is None:
-            # Without the gate at the cap, self-distillation would raise a logit without end.
             shortfall = (self.targets - capped_softmax(logits, setting)).relu_()
-            gate = (logits < setting.cap).to(shortfall)
-            pull.addcmul_(shortfall, gate, value=self.lr)
+            if setting.gate:  # without it, self-distillation may raise a logit without end
+                shortfall *= logits < setting.cap
+            pull.add_(shortfall, alpha=self.lr)
         else:
             # This is minus the derivative of T² × the cross-entropy of softmax(logits / T).
             gap = self.targets - (logits / self.temperature).softmax(-1)

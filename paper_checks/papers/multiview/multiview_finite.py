@@ -1,0 +1,52 @@
+"""The four rates in the paper's own setting: q = 4, a finite dimension, and noise on every patch."""
+
+import numpy as np
+
+from collapsetheory.multiview import Result, Setting, rate_interval
+from paper_checks import estimates
+from paper_checks.check import Measurement
+from paper_checks.estimates import Estimate
+from paper_checks.shared import history, multiview_runs, sources
+from paper_checks.shared.multiview_runs import FIRST_SEED, LEARNERS, Learner
+from paper_checks.shared.wording import seed_range
+
+SEEDS = range(FIRST_SEED, FIRST_SEED + 3)
+
+SOURCE = sources.MULTIVIEW
+CLAIM = f"With noise on every patch: {multiview_runs.FOUR_RATES_CLAIM.lower()}"
+SETUP = (
+    "The preset `paper` of the [multi-view model](multiview.md#the-papers-setting). With so few "
+    "seeds, an interval is over the models, and says little about other training sets."
+)
+PREDICTIONS = multiview_runs.FOUR_RATES
+AFTER_A_MISS = history.NO_MISS
+TUNING = f"{history.MULTIVIEW_TUNING} Its size was chosen to fit ten minutes on two cores."
+
+
+def error_in_mu(results: list[Result], learner: Learner) -> Estimate:
+    """Return a learner's total test error, over the models of all the seeds."""
+    setting = results[0].setting
+    single_view = np.concatenate([each.learners[learner].single_view_error for each in results])
+    multi_view = np.concatenate([each.learners[learner].multi_view_error for each in results])
+    odds = (1 - setting.mu) / setting.mu
+    value = single_view.mean() + odds * multi_view.mean()
+    low, high = np.add(
+        rate_interval(single_view, setting.single_view_tests),
+        np.multiply(odds, rate_interval(multi_view, setting.multi_view_tests)),
+    )
+    texts = [f"{number:.4f}" for number in (value, low, high)]
+    return Estimate(*texts, "Student and binomial", single_view.size)
+
+
+def measure() -> Measurement:
+    results = multiview_runs.results_of([Setting.preset("paper")] * len(SEEDS), SEEDS)
+    accuracy = min(
+        each.learners[name].train_accuracy.min() for each in results for name in LEARNERS
+    )
+    students = np.concatenate([each.learners["distilled"].single_view_error[0] for each in results])
+    listed = ", ".join(f"{error:.3f}" for error in students)
+    return Measurement(
+        [estimates.exact(100 * accuracy), *(error_in_mu(results, name) for name in LEARNERS)],
+        seed_range(SEEDS),
+        f"The students' single-view errors are {listed}.",
+    )
