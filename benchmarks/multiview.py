@@ -13,6 +13,7 @@ from collapsetheory import multiview as mv
 MODELS = 16  # that train as one batch
 BATCH_STEPS = 100
 SMALL = mv.Setting(classes=5, foreign=1, neurons=8, train_samples=100, view_patches=4, lr=30)
+FEW = mv.Setting.preset("paper", dimension=256)
 EVALUATION = """
 from collapsetheory import multiview as mv
 networks = mv.initialise(mv.draw(mv.Setting(noise_norm=0)), 4, device={device!r})
@@ -74,6 +75,42 @@ def compare_steps(setting, device, *, dimension=None, steps=3):
     return [dimension, 1000 * direct_seconds, 1000 * our_seconds, ratio, difference]
 
 
+def compare_finite_steps(setting, device, *, models, steps):
+    """Return a row of the table. Autograd trains the same batch, on patches without padding.
+
+    These are the first steps, in which no neuron is held back. Our time includes the set-up.
+    """
+    start = mv.initialise(mv.draw(setting), models, device=device)
+    our_seconds = seconds(lambda: mv.descend_on(start, steps=BATCH_STEPS), repeats=1) / BATCH_STEPS
+
+    explicit = mv.patches(start.data[0], device=device)
+    owners, slots = explicit.inputs.any(-1).nonzero(as_tuple=True)
+    rows = explicit.inputs[owners, slots]
+    weight = start.vectors().movedim(1, 0).contiguous().requires_grad_()
+    labels = explicit.labels.repeat_interleave(models)
+
+    def logits():
+        by_patch = mv.smoothed_relu(rows @ weight.flatten(1), setting).unflatten(
+            1, weight.shape[1:]
+        )
+        by_sample = rows.new_zeros(setting.train_samples, models, setting.classes)
+        return by_sample.index_add(0, owners, by_patch.sum(-1))
+
+    def step():
+        loss = models * cross_entropy(logits().flatten(0, 1), labels)
+        (gradient,) = torch.autograd.grad(loss, weight)
+        weight.data.sub_(gradient, alpha=setting.lr)
+        if weight.is_cuda:
+            torch.cuda.synchronize()
+
+    direct_seconds = seconds(step, repeats=steps)
+    theirs = logits().detach().transpose(0, 1)
+    ours = mv.descend_on(start, steps=steps).logits()
+    difference = f"{(ours - theirs).abs().max() / theirs.abs().max():.0e}"
+    milliseconds = [1000 * each / models for each in (direct_seconds, our_seconds)]
+    return [setting.dimension, *milliseconds, round(direct_seconds / our_seconds, 1), difference]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cpu")
@@ -83,6 +120,8 @@ def main():
         ["small", *compare_steps(SMALL, device, steps=30)],
         ["preset", *compare_steps(mv.Setting(), device)],
         ["preset, few dimensions", *compare_steps(mv.Setting(), device, dimension=64)],
+        ["paper", *compare_finite_steps(mv.Setting.preset("paper"), device, models=2, steps=4)],
+        ["paper, few dimensions", *compare_finite_steps(FEW, device, models=2, steps=8)],
     ]
     report(["Setting", "d", "Direct, ms a step", "Ours", "Ratio", "Relative difference"], rows)
 

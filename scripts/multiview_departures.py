@@ -4,7 +4,6 @@ One thing changes at a time. Where the dimension plays no part it is made infini
 a hundred times faster.
 """
 
-import argparse
 from dataclasses import asdict, replace
 
 import numpy as np
@@ -12,7 +11,6 @@ import torch
 from tabulate import tabulate
 
 from collapsetheory import multiview as mv
-from collapsetheory.cli.scripts import run_script
 
 SEEDS = range(100, 105)
 TESTS = {"single_view_tests": 2500, "multi_view_tests": 10_000}
@@ -61,7 +59,7 @@ def row(name: str, sets: list[mv.Samples]) -> list[object]:
     return [name, *errors[:, 0], errors[:, 1].max()]
 
 
-def main(args: argparse.Namespace) -> None:
+def main() -> None:
     """Print the table, and the effect of feature noise on single models."""
     rows = []
     for name, changes in CHANGES.items():
@@ -82,4 +80,4 @@ def main(args: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
-    run_script(argparse.ArgumentParser(description=__doc__), main)
+    main()

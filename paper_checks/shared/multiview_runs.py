@@ -30,7 +30,7 @@ FOUR_RATES = {
     "A self-distilled model's": at_most(0.26),
 }
 FOUR_RATES_CLAIM = (
-    "One model has a test error of about 0.5 μ, the ensemble and its student of at most 0.001 μ, "
+    "one model has a test error of about 0.5 μ, the ensemble and its student of at most 0.001 μ, "
     "and a self-distilled model of at most 0.26 μ."
 )
 

@@ -1,4 +1,4 @@
-"""The four rates in the paper's own setting: q = 4, a finite dimension, and noise on every patch."""
+"""The four rates in the paper's setting: q = 4, a finite dimension, and noise on every patch."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from paper_checks.shared.wording import seed_range
 SEEDS = range(FIRST_SEED, FIRST_SEED + 3)
 
 SOURCE = sources.MULTIVIEW
-CLAIM = f"With noise on every patch: {multiview_runs.FOUR_RATES_CLAIM.lower()}"
+CLAIM = f"With noise on every patch, {multiview_runs.FOUR_RATES_CLAIM}"
 SETUP = (
     "The preset `paper` of the [multi-view model](multiview.md#the-papers-setting). With so few "
     "seeds, an interval is over the models, and says little about other training sets."

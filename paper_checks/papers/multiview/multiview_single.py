@@ -11,8 +11,8 @@ PREDICTIONS = multiview_runs.predictions(between(0.47, 0.51))
 AFTER_A_MISS = history.NO_MISS
 TUNING = history.MULTIVIEW_TOLERANCE_TUNING
 CAUSE = (
-    "The claim is a limit, and this is a finite size. The lottery itself gives 0.493 here, and near "
-    "ties teach a model some or all of a second view. The error [rises as the initial scale "
+    "The claim is a limit, and this is a finite size. The lottery itself gives 0.493 here, and "
+    "near ties teach a model some or all of a second view. The error [rises as the initial scale "
     "shrinks](multiview.md#results). With a band of 0.49 to 0.51 the claim would fail at this size."
 )
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from collapsetheory.multiview.data._samples import draw
@@ -39,7 +40,7 @@ def run_cohort(plan: ExperimentPlan, seeds: Sequence[int], *, progress: bool) ->
     setting = plan.setting
     data = [draw(setting, seed=seed) for seed in seeds]
     members = train(data, setting.members, device=plan.device, progress=progress)
-    logits = members.logits().unflatten(0, (len(seeds), setting.members))
+    logits = torch.unflatten(members.logits(), 0, (len(seeds), setting.members))
     results = [
         _measure_members(own, own_logits, seed)
         for (own, seed), own_logits in zip(_by_seed(members, seeds), logits, strict=True)
@@ -89,7 +90,7 @@ def _measure_members(
         single_view_error=curve[count],
         multi_view_error=multi_view[:, count:],
         train_accuracy=accuracy(logits.mean(0, keepdim=True), labels).numpy()[None],
-        learned_views=views.any(1, keepdims=True),
+        learned_views=np.logical_or.reduce(views, axis=1, keepdims=True),
     )
     return SeedResult(
         {"single": single, "ensemble": ensemble}, curve, {setting.init_scale: curve[1]}

@@ -7,6 +7,7 @@ from collapsetheory._core.archive import Content, FileFormat
 from collapsetheory._core.checks import positive, whole
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.files import StrPath
+from collapsetheory.multiview._constants import RULES
 from collapsetheory.multiview._random import checked_seed
 from collapsetheory.multiview._setting import Setting
 from collapsetheory.multiview.experiment._measurement import (
@@ -132,9 +133,10 @@ class Result:
     def _from_checked_parts(cls, content: Content) -> Self:
         # Every field is asked for, since a default may not be what the experiment ran with.
         saved_setting = {field.name: content["setting"][field.name] for field in fields(Setting)}
+        left_to_derive = [name for name in RULES if saved_setting[name] is None]
+        if left_to_derive:
+            raise InputError(f"the setting must give {', '.join(left_to_derive)}")
         setting = Setting(**saved_setting)
-        if setting.derived:
-            raise InputError(f"the setting must give {', '.join(setting.derived)}")
         seeds = [checked_seed(seed) for seed in content["seeds"]]
         learners = {
             name: checked_measurement(name, content["learners"][name], len(seeds), setting)

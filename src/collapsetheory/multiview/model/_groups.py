@@ -42,7 +42,7 @@ def group_values(
 ) -> Annotated[Tensor, "strength", "..."]:
     """Return the values of groups that do not move."""
     rows = weights.detach().flatten(0, -2).contiguous()
-    return groups_of(rows, strengths, setting).values().unflatten(1, weights.shape[:-1])
+    return groups_of(rows, strengths, setting).values().view(-1, *weights.shape[:-1])
 
 
 class _TensorGroups:

@@ -108,7 +108,7 @@ class Networks:
     def view_logits(self) -> Annotated[Tensor, "model", "class", "view"]:
         """(models, classes, views): a class's logit on each of its full-strength views alone."""
         setting = self.setting
-        by_owner = self.weights.unflatten(1, (setting.classes, setting.views))
+        by_owner = torch.unflatten(self.weights, 1, (setting.classes, setting.views))
         own = by_owner.diagonal(dim1=1, dim2=3).movedim(-1, 1)
         return _logit_table(own, setting)[FULL_VIEW]
 
@@ -131,8 +131,8 @@ class Networks:
             return self._activations(model, samples).sum(-1)
         self._check_readable(samples)
         table = _logit_table(self.weights[model], self.setting)
-        (from_noise,) = group_values(self._noise_inputs(model, samples), [1.0], self.setting)
-        return sum_over_features(table, samples.levels) + from_noise
+        from_noise = group_values(self._noise_inputs(model, samples), [1.0], self.setting)
+        return sum_over_features(table, samples.levels) + from_noise[0]
 
     def _noise_inputs(
         self, model: int, samples: Samples

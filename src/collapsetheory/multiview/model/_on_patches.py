@@ -22,4 +22,4 @@ def hidden_on(
     of_samples = Incidence.of_owners(patches.owners.to(vectors.device), patches.sample_count)
     with full_precision:
         by_model = [of_samples @ smoothed_relu(rows @ own.flatten(1), setting) for own in vectors]
-    return torch.stack(by_model).unflatten(-1, vectors.shape[2:])
+    return torch.unflatten(torch.stack(by_model), -1, vectors.shape[2:])

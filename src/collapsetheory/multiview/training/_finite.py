@@ -42,7 +42,7 @@ class FiniteDynamics:
         return torch.cat([each.logits() for each in self._sets])
 
     def move(self, pull: PerLogit) -> None:
-        pulls = pull.split([len(each.networks) for each in self._sets])
+        pulls = torch.split(pull, [len(each.networks) for each in self._sets])
         for each, own_pull in zip(self._sets, pulls, strict=True):
             each.move(own_pull)
 
@@ -113,7 +113,7 @@ class _OneTrainingSet:
     def finish(self) -> None:
         setting = self._setting
         change = (self._applied + self._held) @ self._patches
-        by_model = change.unflatten(0, (-1, setting.classes, setting.neurons)).movedim(-1, 1)
+        by_model = torch.unflatten(change, 0, (-1, setting.classes, setting.neurons)).movedim(-1, 1)
         self.networks.weights.add_(by_model[:, : setting.feature_count])
         self.networks.noise.add_(by_model[:, setting.feature_count :])
 
@@ -129,4 +129,4 @@ class _OneTrainingSet:
         self._values[neurons], self._slopes[neurons] = value_and_slope(inputs, self._setting)
 
     def _by_output(self, rows: Tensor) -> Annotated[Tensor, "output", "neuron", "patch"]:
-        return rows.unflatten(0, (-1, self._setting.neurons))
+        return torch.unflatten(rows, 0, (-1, self._setting.neurons))
