@@ -90,7 +90,7 @@ __all__ = [
     "verify_bounds",
 ]
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # The names that load on first use. They are not in __all__, so that `import *` needs no torch.
 _LAZY_MODULES = {
