@@ -144,3 +144,34 @@ def test_on_a_device(device):
     found = by_pixel(model.to(device), [(IMAGES.to(device), MASKS.to(device))], ignore=3)
     for name in expected:
         assert found[name].values == approx(expected[name].values, rel=1e-10)
+
+
+class Auxiliary(nn.Module):
+    """Two heads of one resolution, which both find only background in a blank image."""
+
+    def __init__(self, finish):
+        super().__init__()
+        self.first, self.second = (nn.Conv2d(2, 3, 2, 2, bias=False) for _ in range(2))
+        self.head, self.aux = nn.Conv2d(3, 2, 1), nn.Conv2d(3, 2, 1)
+        self.head.bias.data, self.aux.bias.data = torch.tensor([[0.1, 0.0], [0.2, 0.0]])
+        self.finish = finish
+
+    def forward(self, x):
+        scores = {"out": self.head(self.first(x)), "aux": self.aux(self.second(x))}
+        return {
+            key: functional.interpolate(self.finish(each), x.shape[2:])
+            for key, each in scores.items()
+        }
+
+
+@pytest.mark.parametrize("is_raw", [True, False])
+def test_an_auxiliary_head_that_agrees_on_the_first_batch(is_raw):
+    model = seeded(lambda: Auxiliary(nn.Identity() if is_raw else nn.Softmax(1)))
+    images, masks = torch.cat([0 * IMAGES[:1], IMAGES[1:]]), MASKS % 2
+    result = by_pixel(model, list(zip(images.split(1), masks.split(1), strict=True)))
+    rows, labels = pixel_rows(model.first(images)), masks[:, ::2, ::2].flatten()
+    head = {"weight": model.head.weight.flatten(1), "bias": model.head.bias}
+    expected = measure.collapse({"rows": rows}, labels, **head)["rows"]
+    assert result["second"].nc3 is None
+    assert result["first"].nc4 == approx(expected.nc4)
+    assert result["first"].nc3 == (approx(expected.nc3) if is_raw else None)

@@ -4,7 +4,6 @@ Both are recognised by values, not by order: an auxiliary head may run last, and
 read one layer. What is in doubt is left out, unless the user names the classifier.
 """
 
-import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
@@ -85,9 +84,16 @@ class CallRecord(CallListener):
         if self.size is not None:
             return
         before = Glance.at(maps, axis=1)
-        for call in self.calls.values():
-            if any(written.ranks_like(before) for written in call.written):
-                call.written.append(Glance.at(result, axis=1))
+        # Two heads rank alike on a blank image, so the one with these very values comes first.
+        for match in (Glance.equals, Glance.ranks_like):
+            sources = [
+                call
+                for call in self.calls.values()
+                if any(match(written, before) for written in call.written)
+            ]
+            if len(sources) == 1:
+                sources[0].written.append(Glance.at(result, axis=1))
+                return
 
 
 @dataclass
@@ -161,7 +167,8 @@ class HeadFinder:
                 scores = self._check_output(Output(path, axis), Glance.at(tensor, axis), record)
                 shape = (len(tensor), *positions_of(tensor.shape, axis))
                 scores.has_the_labels_shape &= shape == labels
-        self._checked_rows += math.prod(labels)
+        # Layers can agree on a blank image and on nothing else, so equal rows count once.
+        self._checked_rows += max(forms[0].distinct_rows for forms in layers.values())
 
     def head(
         self, is_complete: Callable[[int], bool], may_be: Callable[[int], bool]

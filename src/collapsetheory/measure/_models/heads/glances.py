@@ -37,6 +37,12 @@ class Glance:
         rows = features_last[tuple(map(torch.tensor, np.unravel_index(places, leading)))]
         return cls((count, width), rows.cpu().nan_to_num(0, 0, 0))  # padding may hold anything
 
+    @property
+    def distinct_rows(self) -> int:
+        """How many of the shown rows differ, going by a weighted sum of each."""
+        weights = np.sqrt(np.arange(1, self.shape[1] + 1))
+        return len(np.unique((self.rows.double().numpy(force=True) * weights).sum(axis=1)))
+
     @cached_property
     def _error(self) -> float:
         """How far rounding may have moved an entry."""
