@@ -205,3 +205,15 @@ def test_what_cannot_be_measured(batch, options, message):
         measure.model_collapse(
             seeded(Language), [batch], "block", **{"spatial": "positions"} | options
         )
+
+
+@pytest.mark.parametrize("classifier", [None, "head"])
+def test_a_square_batch_shows_no_more_than_another(classifier):
+    ids, options = IDS[:, :8], {"shift": 1, "classifier": classifier}
+    transposed = seeded(lambda: Language(lambda m, h: m.head(h.transpose(0, 1))))
+    assert by_token(transposed, [ids], "embedding", **options)["embedding"].nc4 is None
+    square, other = (
+        by_token(seeded(Language), ids.split(size), "embedding", **options)["embedding"].nc4
+        for size in (8, 3)
+    )
+    assert 0 < square == approx(other)

@@ -23,7 +23,7 @@ from collapsetheory.measure._input import (
 )
 from collapsetheory.measure._models.batches import Batch
 from collapsetheory.measure._models.heads.glances import Glance
-from collapsetheory.measure._models.heads.predictions import Predicted
+from collapsetheory.measure._models.heads.predictions import Predicted, Predictor
 from collapsetheory.measure._models.masks.clues import is_content
 from collapsetheory.measure._models.masks.rules import MaskRule
 from collapsetheory.measure._models.positions.placement import ClassTokens, Placement
@@ -33,6 +33,7 @@ from collapsetheory.measure._models.positions.sequences import (
 )
 from collapsetheory.measure._models.positions.targets import Targets
 from collapsetheory.measure._models.readers.base import ForwardPass, Reader, Watch
+from collapsetheory.measure._models.samples import few_samples
 
 # Wider children of a model are its scores over a vocabulary, whose sums would take classes².
 _WIDEST_DEFAULT_LAYER = 16_384
@@ -149,6 +150,16 @@ class PositionReader(Reader):
         return BatchPositions(
             layers, labels, shape, forward.output, tensors, placements, selections
         )
+
+    def has_samples_first(self, batch: Batch, predictor: Predictor, watch: Watch) -> bool:
+        """Whether predictions that come through `watch` do, by a run on fewer samples."""
+        few = few_samples(self._binder.bind(batch.content, labels_by_position=True))
+        try:
+            with watch():
+                output = self._runner.run(few)
+        except Exception:  # the model may have a fixed batch size, which leaves it in doubt
+            return False
+        return len(predictor.predicted(output).outputs) == few.size
 
     def _keep(self, forward: ForwardPass, layer: str, tensor: Tensor) -> None:
         if tensor.ndim <= 2:

@@ -82,6 +82,7 @@ class LabelledModel:
         self._unlabelled_reader = partial(RowReader, model, layout=layout, masks=masks)
         self._has_class = has_class
         self._has_sequence_first = any(map(is_sequence_first, model.modules()))
+        self._trial_verdict: bool | None = None  # of `_has_samples_first`, once it needed a run
         self.heads = HeadFinder(model, classifier, by_position=self._by_position)
 
     def read(self, batch: Batch) -> tuple[Features, LayerLabels]:
@@ -102,10 +103,13 @@ class LabelledModel:
         """Also return the number of the highest score for each row, where that is known."""
         if head is None or self._has_rows_in_doubt(head):
             return *self.read(batch), {}
-        predictor = Predictor(head)
-        watch = partial(self.heads.maps.watching, predictor, head.call)
-        read = self._read(batch, watch if head.output is None else nullcontext)
-        predictions = read.predictions(predictor.predicted(read.output))
+        predictor, watch = self._predictor(head)
+        read = self._read(batch, watch)
+        predicted = predictor.predicted(read.output)
+        is_square = predicted.outputs.shape == (read.shape[0], read.shape[0])
+        if is_square and not self._has_samples_first(batch, head):
+            return read.layers, read.labels, {}
+        predictions = read.predictions(predicted)
         for name, outputs in predictions.items():
             if np.any(self._has_class(read.labels[name][outputs == NOT_A_NUMBER])):
                 raise InputError(
@@ -136,6 +140,19 @@ class LabelledModel:
             return nullcontext
         ender = PassEnder(call, self._reader.has_every_layer)
         return partial(self.heads.maps.watching, ender, call)
+
+    def _predictor(self, head: Head) -> tuple[Predictor, Watch]:
+        predictor = Predictor(head)
+        watch = partial(self.heads.maps.watching, predictor, head.call)
+        return predictor, watch if head.output is None else nullcontext
+
+    def _has_samples_first(self, batch: Batch, head: Head) -> bool:
+        """Whether the scores do, where a batch has as many samples as positions."""
+        if not isinstance(self._reader, PositionReader) or self.heads.reads_a_layer(head):
+            return True
+        if self._trial_verdict is None:
+            self._trial_verdict = self._reader.has_samples_first(batch, *self._predictor(head))
+        return self._trial_verdict
 
     def _has_rows_in_doubt(self, head: Head) -> bool:
         """Whether the classifier may have the positions first, and the samples second."""
