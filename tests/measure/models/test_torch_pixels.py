@@ -92,9 +92,12 @@ class Patches(nn.Module):
 @pytest.mark.parametrize(("before", "after"), [(0, 0), (1, 0), (5, 0), (0, 1)])
 def test_patches_as_tokens(before, after):
     model = seeded(lambda: Patches(before, after))
-    found = by_pixel(model, [(IMAGES[:1], MASKS[:1]), (IMAGES[1:], MASKS[1:])], "block")["block"]
+    batches = [(IMAGES[:1], MASKS[:1]), (IMAGES[1:], MASKS[1:])]
+    found = by_pixel(model, batches, "block", outside=[IMAGES**2])["block"]
     rows, labels = pixel_rows(model.patches(IMAGES).tanh()), MASKS[:, ::4, ::4].flatten()
-    assert_as_arrays(found, rows, labels, weight=model.head.weight, bias=model.head.bias)
+    head = {"weight": model.head.weight, "bias": model.head.bias}
+    outside = {"rows": pixel_rows(model.patches(IMAGES**2).tanh())}
+    assert_as_arrays(found, rows, labels, outside=outside, **head)
 
 
 def test_channels_last():

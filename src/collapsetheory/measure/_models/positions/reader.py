@@ -151,6 +151,14 @@ class PositionReader(Reader):
             layers, labels, shape, forward.output, tensors, placements, selections
         )
 
+    def labelled_tokens(self) -> dict[str, slice]:
+        """After a batch: for each layer that has class tokens, the part of it without them."""
+        return {
+            layer: slice(extra.before, -extra.after or None)
+            for layer, extra in self._class_tokens.items()
+            if any(extra)
+        }
+
     def has_samples_first(self, batch: Batch, predictor: Predictor, watch: Watch) -> bool:
         """Whether predictions that come through `watch` do, by a run on fewer samples."""
         few = few_samples(self._binder.bind(batch.content, labels_by_position=True))

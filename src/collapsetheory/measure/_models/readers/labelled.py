@@ -120,7 +120,8 @@ class LabelledModel:
     def unlabelled(self, batches: Iterable[Batch]) -> Iterator[Features]:
         """Yield the same layers on other data, whose labels are not looked at."""
         names = self._reader.names
-        reader = self._unlabelled_reader(list(map(module_of, names)))
+        tokens = self._reader.labelled_tokens() if isinstance(self._reader, PositionReader) else {}
+        reader = self._unlabelled_reader(list(map(module_of, names)), tokens=tokens)
         for batch in batches:
             layers = reader.read(batch).layers
             yield {name: layers[name] for name in names if name in layers}

@@ -27,7 +27,10 @@ class BatchRows(NamedTuple):
 
 
 class RowReader(Reader):
-    """Reduces each layer as the layout says, over the positions that are not its padding."""
+    """Reduces each layer as the layout says, over the positions that are not its padding.
+
+    `tokens` gives, for layers with class tokens, the part of the sequence that is used.
+    """
 
     def __init__(
         self,
@@ -35,8 +38,10 @@ class RowReader(Reader):
         layers: str | Iterable[str] | None,
         layout: Layout,
         masks: Mapping[str, MaskRule] | MaskRule = None,
+        tokens: Mapping[str, slice] | None = None,
     ) -> None:
         super().__init__(model, layers, layout, masks)
+        self._tokens = tokens or {}
         self._matcher: MaskMatcher | None = None
         self._has_seen_padding = False
 
@@ -95,4 +100,7 @@ class RowReader(Reader):
                 f"every sample must have a position that is not padding, but one has none in "
                 f"{layer_name(layer)}; drop it, or say which positions count with masks="
             )
+        if layer in self._tokens:
+            tensor = tensor[:, self._tokens[layer]]
+            mask = None if mask is None else mask[:, self._tokens[layer]]
         return rows_of(tensor, self._layout.spatial or "flatten", axis, mask)
