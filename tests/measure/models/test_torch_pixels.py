@@ -132,6 +132,7 @@ def test_layers_without_positions():
     [
         (functional.one_hot(MASKS).movedim(-1, 1), {}, r"argmax\(1\)"),
         (MASKS[..., None].expand(-1, -1, -1, 3), {}, "layer 'full' .* or colours"),
+        (MASKS.mT, {}, "transpose them"),
         (MASKS, {"shift": 1}, "leave shift out"),
         (MASKS, {"classifier": "last.0"}, "1 × 1 convolution"),
     ],
@@ -178,3 +179,18 @@ def test_an_auxiliary_head_that_agrees_on_the_first_batch(is_raw):
     assert result["second"].nc3 is None
     assert result["first"].nc4 == approx(expected.nc4)
     assert result["first"].nc3 == (approx(expected.nc3) if is_raw else None)
+
+
+@pytest.mark.parametrize(
+    ("masks", "ignore", "advice"),
+    [
+        (MASKS.masked_fill(MASKS == 3, 255), None, "ignore=255"),
+        (MASKS - 1, None, "ignore=-1"),
+        (MASKS.masked_fill(MASKS == 3, 255), 255, None),
+        (MASKS % 2 * 255, None, None),
+        (MASKS + 253, None, None),
+    ],
+)
+def test_a_void_label_that_counts_is_pointed_out(masks, ignore, advice, caplog):
+    by_pixel(seeded(Segmenter), [(IMAGES, masks)], "last", ignore=ignore, second_pass=False)
+    assert advice in caplog.text if advice else not caplog.text

@@ -217,3 +217,12 @@ def test_a_square_batch_shows_no_more_than_another(classifier):
         for size in (8, 3)
     )
     assert 0 < square == approx(other)
+
+
+def test_a_forgotten_shift_is_pointed_out(caplog):
+    model, batches = seeded(Language), [{"input_ids": IDS, "labels": IDS}] * 2
+    by_token(model, batches, shift=1)
+    by_token(model, [(IDS, TAGS)])
+    assert not caplog.records
+    by_token(model, batches)
+    assert caplog.text.count("pass shift=1") == 1

@@ -1,5 +1,6 @@
 """Collapse in the layers of a torch model. Torch is imported only when this is called."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,9 @@ if TYPE_CHECKING:
 # Labels by position are taken for some of a head's outputs if they reach this share of them. The
 # tags of a few word classes are not tokens of a vocabulary, though they are among its numbers.
 _LEAST_SHARE_OF_OUTPUTS = 0.5
+_VOID_LABELS = (-1, 255)  # what segmentation data sets give to pixels without a class
+_MOST_CLASSES_WITH_VOID = 254  # among more, 255 is likely to be one of them
+_LOG = logging.getLogger("collapsetheory.measure")
 
 
 def model_collapse(
@@ -122,6 +126,8 @@ def model_collapse(
     statistics = accumulator.statistics(min_count)
     del accumulator  # frees its sums on the device
 
+    if spatial == "positions" and not shift:
+        _warn_of_void_labels(statistics.values())
     head = _head_of(source.heads, statistics, ignored, spatial, shift)
     surveys = {}
     for name, classes in statistics.items():
@@ -134,6 +140,20 @@ def model_collapse(
                 for name, survey in surveys.items():
                     survey.add(features[name].rows, labels[name], predictions.get(name))
     return collapse_of(surveys, spatial)
+
+
+def _warn_of_void_labels(statistics: Iterable[ClassStatistics]) -> None:
+    """Say so if a usual mark for "no class" counts as one. Masks of 0 and 255 are binary."""
+    labels = {label for classes in statistics for label in classes.labels.tolist()}
+    for void in _VOID_LABELS:
+        others = labels - {void}
+        if void in labels and len(others) > 1 and others <= set(range(_MOST_CLASSES_WITH_VOID)):
+            _LOG.warning(
+                "The label %d counts as a class. If it marks positions without one, "
+                "pass ignore=%d.",
+                void,
+                void,
+            )
 
 
 def _head_of(

@@ -72,8 +72,8 @@ def _advice(labels: NDArray[np.generic]) -> str:
     if labels.ndim < 2:
         return ""
     advice = (
-        ". If each token or pixel has a label, make each one a sample: pass labels.reshape(-1), "
-        "and the features with one row for each of those, in the same order"
+        ". If each token or pixel has a label, make each one a sample: pass spatial='positions', "
+        "or labels.reshape(-1) and features with one row for each of those, in the same order"
     )
     if labels.ndim == 2 and labels.dtype.kind in "biuf":
         only_zeros_and_ones = np.isin(labels, (0, 1)).all()

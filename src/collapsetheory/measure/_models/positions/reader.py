@@ -133,6 +133,7 @@ class PositionReader(Reader):
         forward = self._run(batch, inputs, watch)
         if not self.names:
             self._choose(forward, targets)
+            targets.warn_if_unshifted(inputs)
         self._check_layers([name for name in forward.layers if name not in self._skipped])
 
         shape = targets.given.shape

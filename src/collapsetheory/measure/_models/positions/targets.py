@@ -1,5 +1,6 @@
 """The label of each position of a batch, and which positions count."""
 
+import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Annotated, TypeAlias
@@ -20,6 +21,8 @@ Counted: TypeAlias = Annotated[BoolArray, "sample", "position", ...]
 
 _TOKEN_KEYS = ("decoder_input_ids", "input_ids")
 _TELLING_TOKENS = 32  # so many labels are not all the next token by chance
+_TELLING_COPIES = 8  # nor so many their own token, which a tenth of a masked model's are
+_LOG = logging.getLogger("collapsetheory.measure")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +60,21 @@ class Targets:
         same_samples({"the inputs": (inputs.size,), "labels": given.shape[:1]})
         if shift:
             _check_can_shift(given, tokens)
+        _check_not_transposed(given, inputs)
         return cls(given, shift)
+
+    def warn_if_unshifted(self, inputs: Inputs) -> None:
+        """Say so if each token is its own class, as in the batches of a causal language model."""
+        tokens = _tokens_of(inputs)
+        if self.shift or tokens is None or tokens.shape != self.given.shape:
+            return
+        labelled = self.given != IGNORED_LABEL
+        are_copies = np.array_equal(self.given[labelled], tokens.numpy(force=True)[labelled])
+        if are_copies and np.count_nonzero(labelled) >= _TELLING_COPIES:
+            _LOG.warning(
+                "The labels are the input ids, so each token is its own class. "
+                "For the next token, pass shift=1."
+            )
 
     @property
     def labels(self) -> LabelMap:
@@ -115,6 +132,22 @@ def _tokens_of(inputs: Inputs) -> Tensor | None:
     if named:
         return named[0]
     return next(iter(tokens.values())) if len(tokens) == 1 else None
+
+
+def _check_not_transposed(labels: LabelMap, inputs: Inputs) -> None:
+    """Masks of any size are resized, so one with its sides swapped would pass unnoticed."""
+    sides = labels.shape[1:]
+    images = [
+        tensor.shape
+        for path, tensor in inputs.tensors.items()
+        if inputs.is_passed(path) and tensor.ndim == labels.ndim + 1
+    ]
+    fits = any(sides in (shape[2:], shape[1:-1]) for shape in images)  # channels first or last
+    if not fits and any(shape[2:] == sides[::-1] for shape in images):
+        raise InputError(
+            f"labels must have their sides in the order of the input's, {sides[::-1]}, got "
+            f"{sides}; transpose them"
+        )
 
 
 def _check_can_shift(labels: LabelMap, tokens: Tensor | None) -> None:
