@@ -12,6 +12,8 @@ HEADS = {
     "module": lambda model, h: model.head(h),
     "product": lambda model, h: h @ model.embedding.weight.T,
     "function": lambda model, h: functional.linear(h, model.embedding.weight).log_softmax(-1),
+    "einsum": lambda model, h: torch.einsum("btd,vd->btv", h, model.embedding.weight),
+    "einsum of a list": lambda model, h: torch.einsum("dv, ...d -> ...v", [model.head.weight.T, h]),
     "flattened": lambda model, h: model.head(h.flatten(0, 1)),
 }
 

@@ -194,3 +194,16 @@ def test_an_auxiliary_head_that_agrees_on_the_first_batch(is_raw):
 def test_a_void_label_that_counts_is_pointed_out(masks, ignore, advice, caplog):
     by_pixel(seeded(Segmenter), [(IMAGES, masks)], "last", ignore=ignore, second_pass=False)
     assert advice in caplog.text if advice else not caplog.text
+
+
+@pytest.mark.parametrize("result", ["bkhw", "bkwh"])
+def test_an_einsum_over_the_channels(result):
+    model = nn.Sequential(nn.Tanh(), Function(None))
+    model.register_buffer("weight", noise(4, 2))
+    model[1].function = lambda h: torch.einsum(f"bchw,kc->{result}", h, model.weight)
+    images, masks = IMAGES[..., :8], MASKS[..., :8]
+    found = by_pixel(model, [(images, masks)], "0", channel_axis=1)["0"]
+    if result == "bkhw":
+        assert_as_arrays(found, pixel_rows(images.tanh()), masks.flatten(), weight=model.weight)
+    else:
+        assert found.nc3 is None

@@ -1,13 +1,16 @@
 """The linear maps of a forward pass.
 
 Those are the calls of `Linear` modules and of 1 × 1 convolutions, and products with one of the
-model's own matrices, such as ``h @ embedding.weight.T`` or ``F.linear(h, embedding.weight)``.
+model's own matrices, such as ``h @ embedding.weight.T``, ``F.linear(h, embedding.weight)`` or an
+``einsum`` that does the same.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import permutations
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -17,7 +20,7 @@ from collapsetheory._core.errors import InputError
 from collapsetheory.measure._input import module_of
 from collapsetheory.measure._models.hooks import CallNames
 from collapsetheory.measure._models.layers import find_modules, plain_modules
-from collapsetheory.measure._models.nested import first_tensor
+from collapsetheory.measure._models.nested import first_tensor, tensors_in
 
 _CONVOLUTIONS = (nn.Conv1d, nn.Conv2d, nn.Conv3d)
 _PRODUCTS = ("linear", "matmul", "mm")
@@ -131,6 +134,29 @@ class LinearMaps:
         self._multiplied |= watcher.multiplied
 
 
+class _Product(NamedTuple):
+    """A tensor times a matrix, which is outputs × features unless it is transposed."""
+
+    read: Tensor
+    matrix: Tensor
+    is_transposed: bool
+    axis: int = -1
+
+    @classmethod
+    def of_indices(
+        cls, read: Tensor, matrix: Tensor, of_read: str, of_matrix: str, of_result: str
+    ) -> "_Product | None":
+        """Return an einsum's, if the matrix just replaces the last axis or the second."""
+        for feature, output in permutations(of_matrix, 2):
+            is_replaced = of_read.count(feature) == 1 and output not in of_read
+            if is_replaced and of_read.replace(feature, output) == of_result:
+                if of_read.endswith(feature):
+                    return cls(read, matrix, of_matrix.startswith(feature))
+                if of_read.index(feature) == 1:
+                    return cls(read, matrix, of_matrix.startswith(feature), axis=1)
+        return None
+
+
 class _Watcher(TorchFunctionMode):
     """Follows one forward pass: modules through its hooks, and the rest while it is entered.
 
@@ -170,27 +196,40 @@ class _Watcher(TorchFunctionMode):
     ) -> object:
         kwargs = kwargs or {}
         run = partial(func, *args, **kwargs)
-        operands = [each for each in (*args, *kwargs.values()) if isinstance(each, Tensor)]
-        if self._open_calls or not operands:
+        if self._open_calls:
             return run()
+        operands = [each for each in (*args, *kwargs.values()) if isinstance(each, Tensor)]
         operation = getattr(func, "__name__", "").strip("_")
         if operation in _PRODUCTS and len(operands) > 1 and id(operands[1]) in self._matrices:
-            return self._product(run, operands[0], operands[1], is_transposed=operation != "linear")
+            return self._product(run, _Product(operands[0], operands[1], operation != "linear"))
+        if operation == "einsum" and (product := self._einsum_product(args)) is not None:
+            return self._product(run, product)
         result = run()
-        if isinstance(result, Tensor):
+        if operands and isinstance(result, Tensor):
             self._follow(operation, operands, result)
         return result
 
-    def _product(
-        self, run: Callable[[], object], read: Tensor, matrix: Tensor, *, is_transposed: bool
-    ) -> object:
+    def _einsum_product(self, args: Sequence[object]) -> _Product | None:
+        """What an einsum multiplies, if it applies one of the matrices at each position."""
+        operands = [tensor for _, tensor in tensors_in(list(args[1:]))]
+        if not args or not isinstance(args[0], str) or len(operands) != 2:
+            return None
+        terms, _, written = args[0].replace(" ", "").partition("->")
+        indexed = list(zip(terms.split(","), operands, strict=False))
+        for (indices, read), (matrix_indices, matrix) in permutations(indexed, 2):
+            if id(matrix) in self._matrices:
+                return _Product.of_indices(read, matrix, indices, matrix_indices, written)
+        return None
+
+    def _product(self, run: Callable[[], object], product: _Product) -> object:
+        read, matrix, is_transposed, axis = product
         name = self._names.next(self._matrices[id(matrix)][0])
         self.multiplied.add(module_of(name))
         self._listener.before(name)
         written = run()
         if isinstance(written, Tensor):
             weight = matrix.t if is_transposed else matrix.detach
-            self._latest_product = LinearCall(name, weight, read, written, axis=-1)
+            self._latest_product = LinearCall(name, weight, read, written, axis)
             self._report(self._latest_product)
         return written
 
@@ -202,7 +241,7 @@ class _Watcher(TorchFunctionMode):
             self._listener.upsampled(first, result)
         elif operation in ("add", "iadd") and product is not None and len(operands) == 2:
             unbiased, bias = sorted(operands, key=torch.numel, reverse=True)
-            if unbiased is product.written and bias.numel() == unbiased.shape[-1]:
+            if unbiased is product.written and bias.numel() == unbiased.shape[product.axis]:
                 self._report(replace(product, written=result))
 
     def _report(self, call: LinearCall) -> None:
