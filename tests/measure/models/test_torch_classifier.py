@@ -134,3 +134,17 @@ def test_a_bad_classifier(classifier, labels, message):
     model = seeded(lambda: TwoHeads(lambda m, h, g: m.fc(h)))
     with pytest.raises(InputError, match=message):
         measure.model_collapse(model, [(X, labels)], classifier=classifier)
+
+
+def test_a_single_score_is_a_logit_once_it_is_named():
+    model = seeded(lambda: TwoHeads(lambda m, h, g: m.fc(h).squeeze(1).sigmoid(), outputs=1))
+    model.fc.bias.data -= model.fc(model.h(X)).mean()  # so that it predicts both classes
+    labels = LABELS % 2
+    assert measure.model_collapse(model, [(X, labels)], "h")["h"].nc4 is None  # a regression?
+    found = measure.model_collapse(model, [(X, labels)], "h", classifier="fc")["h"]
+    rows, w = model.h(X).detach().numpy(), model.fc.weight[0].detach().numpy()
+    predicted = (model(X) > 0.5).numpy()
+    assert found.nc4 == approx((predicted != definitions.nearest(rows, labels.numpy())).mean())
+    gap = found.means[1] - found.means[0]
+    cosine = w @ gap / np.linalg.norm(w) / np.linalg.norm(gap)
+    assert (found.class_alignment, found.nc3) == approx((cosine, np.sqrt(2 - 2 * cosine)))

@@ -69,6 +69,7 @@ def model_collapse(
         batch: A function that turns the loader's batches into those, as ``lambda b: (b.x, b.y)``.
         classifier: The name of the `Linear`, 1 × 1 convolution or tied embedding that classifies.
             Without it, NC3 and NC4 are given only if the model's output leaves no doubt.
+            If it has a single output, that is the logit of class 1 against class 0.
         second_pass: Read the data again, for the measures that need the final means, such as `nc4`.
             Without it, `nc1_pinv` needs a width × width matrix, and is left out above 4,096.
         ignore: As in `collapse`.

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
+import numpy as np
 from torch import Tensor, nn
 
 from collapsetheory._core.arrays import FloatArray
@@ -180,7 +181,8 @@ class HeadFinder:
             may_be: Whether they may be some of them. A linear map must then give the scores.
         """
         if self._named_call is not None:
-            return Head(self._call_widths[self._named_call], self._named_call, None)
+            width = max(self._call_widths[self._named_call], 2)  # one score tells two classes
+            return Head(width, self._named_call, None)
 
         def fits(scores: _Scores) -> bool:
             if scores.source is not None and may_be(scores.width):
@@ -215,8 +217,14 @@ class HeadFinder:
         return self._weights[calls[0]] if len(set(map(module_of, calls))) == 1 else None
 
     def classifier_reading(self, layer: str, head: Head) -> Weight | None:
-        """Return the classifier's weight, if this layer is its input."""
-        return self._weights[head.call] if head.call in self._reading.get(layer, []) else None
+        """Return the classifier's weight, if this layer is its input.
+
+        The sigmoid of a single score z is the softmax of (−z/2, z/2), which gives two rows.
+        """
+        if head.call not in self._reading.get(layer, []):
+            return None
+        weight = self._weights[head.call]
+        return weight if len(weight) > 1 else np.vstack([-weight, weight]) / 2
 
     def _check_layer(
         self, layer: str, forms: Sequence[Glance], calls: Mapping[str, _SeenCall]

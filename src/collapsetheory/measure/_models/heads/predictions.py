@@ -61,5 +61,7 @@ class PassEnder(CallListener):
 
 def _highest(scores: Tensor, axis: int) -> Predicted:
     values, outputs = scores.max(axis)  # a nan counts as the highest
+    if scores.shape[axis] == 1:  # the logit of class 1
+        outputs = (values > 0).long()
     outputs = torch.where(values.isnan(), NOT_A_NUMBER, outputs)
     return Predicted(outputs.numpy(force=True), is_map=axis == 1)
