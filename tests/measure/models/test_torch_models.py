@@ -137,11 +137,19 @@ def test_padding_does_not_count(spatial):
     assert found.values == approx(measure.cka(*rows))
 
 
-def test_conv1d_needs_its_channel_axis():
-    model, batches = seeded(lambda: nn.Conv1d(1, 3, 2)), [(X[:, None], LABELS)]
+def test_a_kernel_that_slides_shows_the_positions():
+    layers = [nn.Conv1d(1, 3, 2), nn.MaxPool1d(2), nn.Conv1d(3, 4, 1), nn.Tanh()]
+    result = measure.model_collapse(nn.Sequential(*layers).double(), [(X[:, None], LABELS)])
+    assert [result[name].width for name in result] == [3, 3, 4, 4]
+
+
+@pytest.mark.parametrize(("before", "kernel"), [(nn.Identity(), 1), (nn.LayerNorm(6), 2)])
+def test_a_conv1d_that_may_mix_tokens_needs_its_channel_axis(before, kernel):
+    model = seeded(lambda: nn.Sequential(before, nn.Conv1d(1, 3, kernel)))
+    batches = [(X[:, None], LABELS)]
     with pytest.raises(InputError, match="channel_axis=1"):
-        measure.model_collapse(model, batches)
-    assert measure.model_collapse(model, batches, channel_axis=1)[""].width == 3
+        measure.model_collapse(model, batches, "1")
+    assert measure.model_collapse(model, batches, "1", channel_axis=1)["1"].width == 3
 
 
 @pytest.mark.parametrize("fails", [False, True])

@@ -34,7 +34,7 @@ def test_any_batch_size_and_resolution(grid, size, has_channel, dtype):
     masks[masks == 4] = 255
     given_masks = (masks[:, None] if has_channel else masks).to(dtype)
     batches = list(zip(images.split(size), given_masks.split(size), strict=True))
-    result = by_pixel(model, batches, ignore=255, channel_axis=1 if len(grid) == 1 else None)
+    result = by_pixel(model, batches, ignore=255)
     head = {"weight": model.head.weight.flatten(1), "bias": model.head.bias}
     for name, maps in model.maps(images).items():
         options = head if name == "last" else {}

@@ -31,9 +31,15 @@ _UNTRACEABLE = {"einsum", "tensordot", "baddbmm", "rot90", "as_strided", "unfold
 
 @dataclass(eq=False)
 class Axis:
-    """One axis, shared by all the tensors that it runs through."""
+    """One axis, shared by all the tensors that it runs through.
+
+    Attributes:
+        holds_features: Whether an operation has shown that it does.
+        is_convolved: Whether a kernel wider than 1 has slid along it, as along a sequence.
+    """
 
     holds_features: bool = False
+    is_convolved: bool = False
 
 
 Axes = tuple[Axis, ...]
@@ -109,7 +115,7 @@ class AxisTracer(TorchFunctionMode):
                 axis for index, axis in enumerate(self.axes_of(first)) if index not in gone
             )
         if operation in _CONVOLUTIONS:
-            return _new_axes(output, features=1)
+            return _convolved_axes(self.axes_of(first), operands[1], output)
         if operation in _LAST_AXIS_MAPS or operation in ("embedding", "addmm"):
             return _new_axes(output, features=-1)
         if operation in _PRODUCTS:
@@ -133,23 +139,23 @@ def traced_axis(axes: Axes) -> int | None:
     return marked[0] if len(marked) == 1 else None
 
 
-def feature_axis(layer: str, shape: Sequence[int], traced: int | None, *, has_conv1d: bool) -> int:
+def feature_axis(layer: str, shape: Sequence[int], axes: Axes, *, has_conv1d: bool) -> int:
     """Return the axis of a layer's features, or refuse the layer if that is in doubt.
 
     Args:
         layer: Its name.
         shape: Its shape, of three axes or more.
-        traced: What `traced_axis` found.
+        axes: As they were traced.
         has_conv1d: Whether the model has modules whose sequences have their features first.
     """
-    last = len(shape) - 1
+    last, traced = len(shape) - 1, traced_axis(axes)
     if traced == 0:
         traced = None
     if len(shape) == 3:
         # Features on axis 1 may be channels, or the tokens that a mixing layer has just written.
         if traced == last or (traced is None and not has_conv1d):
             return last
-        if traced == 1 and shape[last] == 1:
+        if traced == 1 and (shape[last] == 1 or axes[-1].is_convolved):
             return 1
     elif traced is not None:
         return traced
@@ -189,6 +195,14 @@ def _new_axes(tensor: Tensor, features: int | None = None) -> Axes:
     axes = tuple(Axis() for _ in range(tensor.ndim))
     if features is not None:
         axes[features].holds_features = True
+    return axes
+
+
+def _convolved_axes(read: Axes, kernel: Tensor, output: Tensor) -> Axes:
+    """A convolution that mixes tokens has a kernel of 1, or slides along the features."""
+    axes = _new_axes(output, features=1)
+    slides = kernel.shape[-1] > 1 and not read[-1].holds_features
+    axes[-1].is_convolved = output.ndim == 3 and (slides or read[-1].is_convolved)
     return axes
 
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 
 from collapsetheory._core.errors import InputError
-from collapsetheory.measure._models.axes import Axes, AxisTracer, traced_axis
+from collapsetheory.measure._models.axes import Axes, AxisTracer
 from collapsetheory.measure._models.batches import Inputs
 from collapsetheory.measure._models.hooks import watching
 from collapsetheory.measure._models.nested import first_tensor
@@ -67,9 +67,9 @@ class TrialRun:
             ) from self.failure
         return True
 
-    def traced_axis(self, layer: str) -> int | None:
-        """Return the axis to which the model's operations write this layer's features, if any."""
-        return traced_axis(self._axes.get(layer, ()))
+    def axes_of(self, layer: str) -> Axes:
+        """Return what the model's operations show of a layer's axes, or none if it did not run."""
+        return self._axes.get(layer, ())
 
     def pieces_of(self, length: int) -> tuple[int, ...]:
         """Return the lengths of the pieces that the model joined to so many tokens, if it did."""

@@ -20,7 +20,7 @@ from collapsetheory.measure._input import (
     module_of,
 )
 from collapsetheory.measure._models.arguments import Binder
-from collapsetheory.measure._models.axes import feature_axis
+from collapsetheory.measure._models.axes import feature_axis, traced_axis
 from collapsetheory.measure._models.batches import Batch, Inputs
 from collapsetheory.measure._models.hooks import watching
 from collapsetheory.measure._models.layers import choose_layers, plain_modules, unwrapped
@@ -177,10 +177,10 @@ class Reader(ABC):
         given = self._layout.axis_of(layer)
         if given is not None:
             return given % tensor.ndim
-        traced = forward.trial.traced_axis(layer)
+        axes = forward.trial.axes_of(layer)
         if self._layout.spatial == "flatten":  # the axis only serves to place a mask
-            return traced or tensor.ndim - 1
-        return feature_axis(layer, tensor.shape, traced, has_conv1d=self._has_conv1d)
+            return traced_axis(axes) or tensor.ndim - 1
+        return feature_axis(layer, tensor.shape, axes, has_conv1d=self._has_conv1d)
 
     def _probes(self, forward: ForwardPass) -> list[Probe]:
         takes_few = forward.trial.failure is None
