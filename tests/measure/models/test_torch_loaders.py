@@ -6,7 +6,7 @@ import pytest
 import torch
 from pytest import approx
 from torch import nn
-from torch.utils.data import DataLoader, TensorDataset
+from torch.utils.data import BatchSampler, DataLoader, RandomSampler, TensorDataset
 
 from collapsetheory import InputError, measure
 
@@ -91,6 +91,7 @@ def test_two_views_of_one_batch():
         (loader(X.repeat(2, 1)), "one ended first, after 35"),
         (loader(X, LABELS.index_fill(0, torch.tensor(30), 7), size=5), "sample 30 has the label"),
         (loader(X, shuffle=True), "one shuffles them"),
+        (DataLoader(X, batch_sampler=BatchSampler(RandomSampler(X), 5, False)), "one shuffles"),
         ([{"input": X, "idx": torch.arange(35).flip(0)}], "sample 0 has the idx 0 in one and 34"),
     ],
 )

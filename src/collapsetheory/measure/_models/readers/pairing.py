@@ -65,7 +65,7 @@ def paired(
     first: Side, second: Side, loaders: Iterable[object]
 ) -> Iterator[tuple[list[LayerFeatures], list[LayerFeatures]]]:
     """Yield both sides' layers on the same rows, whatever the sizes of their batches."""
-    is_shuffled = any(isinstance(getattr(each, "sampler", None), _SHUFFLERS) for each in loaders)
+    is_shuffled = any(map(_shuffles, loaders))
     while True:
         first.fill()
         second.fill()
@@ -82,6 +82,12 @@ def paired(
             "of them; check drop_last, and with spatial='positions' that each sample has as many "
             "positions in both"
         )
+
+
+def _shuffles(loader: object) -> bool:
+    samplers = [getattr(loader, "sampler", None)]
+    samplers.append(getattr(getattr(loader, "batch_sampler", None), "sampler", None))
+    return any(isinstance(sampler, _SHUFFLERS) for sampler in samplers)
 
 
 def _compare_marks(first: Side, second: Side) -> None:
