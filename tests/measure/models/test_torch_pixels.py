@@ -35,7 +35,7 @@ def test_any_batch_size_and_resolution(grid, size, has_channel, dtype):
     given_masks = (masks[:, None] if has_channel else masks).to(dtype)
     batches = list(zip(images.split(size), given_masks.split(size), strict=True))
     result = by_pixel(model, batches, ignore=255)
-    head = {"weight": model.head.weight.flatten(1), "bias": model.head.bias}
+    head = {"weight": model.head.weight, "bias": model.head.bias}
     for name, maps in model.maps(images).items():
         options = head if name == "last" else {}
         labels = pixel_labels(masks, maps)

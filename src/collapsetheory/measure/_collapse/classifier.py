@@ -74,6 +74,8 @@ def outputs_of(classes: LabelVector, output_count: int) -> Outputs | None:
 def read_weight(weight: object, classes: ClassStatistics) -> Weight:
     """Validate a user's weight matrix that reads a layer."""
     floats = as_floats("weight", weight)
+    if floats.ndim > 2 and set(floats.shape[2:]) == {1}:  # of a 1 × 1 convolution
+        floats = floats.reshape(floats.shape[:2])
     if floats.ndim > 2 or floats.size != len(floats) * classes.width:
         raise InputError(
             f"weight must have {classes.width} columns, as {classes.name} has, and a row for each "
