@@ -7,9 +7,8 @@ import numpy as np
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.rounding import Precision
 from collapsetheory.measure._collapse.gathering.class_index import ClassIndex, IgnoredLabels
-from collapsetheory.measure._collapse.gathering.place import HOST, Place, Placed, PlacedIndices
+from collapsetheory.measure._collapse.gathering.place import HOST, Group, Place, Placed
 from collapsetheory.measure._input import LabelVector
-from collapsetheory.measure._spans import spans
 
 _WIDEST_SCATTER = 4096  # a width × width matrix then takes 128 MiB
 _ROWS_AT_ONCE = 4096  # so many make up for the traffic of updating the outer products
@@ -93,15 +92,20 @@ class FirstPass:
         if len(kept) == 0:
             return
         rows = self.place.put(rows)
-        order, slots, firsts = self.index.enter(labels[kept])
-        plan = self.place.indices(np.concatenate([kept[order], slots, kept[firsts]]))
-        samples, their_slots = plan[: len(kept)], plan[len(kept) : 2 * len(kept)]
-
+        firsts, groups = self.place.plan(self.index.enter(labels, kept), rows.shape[1])
         sums = self._sums_with_room(rows)
         K = len(self.index.labels)
-        sums.anchors[K - len(firsts) : K] = rows[plan[2 * len(kept) :]]
-        for span in spans(len(kept), _ROWS_AT_ONCE):
-            self._add_samples(sums, rows, samples[span], their_slots[span])
+        sums.anchors[K - len(firsts) : K] = rows[firsts]
+
+        waiting: list[Placed] = []  # for the outer products
+        for group in groups:
+            differences = self._add_group(sums, rows, group)
+            if self.outer_products is not None:
+                waiting.append(differences.reshape(-1, rows.shape[1]))
+                if group is groups[-1] or sum(map(len, waiting)) >= _ROWS_AT_ONCE:
+                    block = self.place.xp.concat(waiting)
+                    self.outer_products += block.T @ block
+                    waiting = []
 
     def fetch(self) -> ClassSums:
         """The sums on the host, if the features were finite. Only a device's are copied."""
@@ -116,27 +120,17 @@ class FirstPass:
             )
         return sums
 
-    def _add_samples(
-        self, sums: ClassSums, rows: Placed, samples: PlacedIndices, slots: PlacedIndices
-    ) -> None:
-        blocks = []
-        for span in spans(len(samples), self.place.cached_values // rows.shape[1]):
-            differences = self.place.wide(rows[samples[span]])
-            differences -= sums.anchors[slots[span]]
-            self._add_differences(sums, differences, slots[span])
-            if self.outer_products is not None:
-                blocks.append(differences)
-        if self.outer_products is not None:
-            differences = self.place.xp.concat(blocks)
-            self.outer_products += differences.T @ differences
-
-    def _add_differences(self, sums: ClassSums, differences: Placed, slots: PlacedIndices) -> None:
+    def _add_group(self, sums: ClassSums, rows: Placed, group: Group) -> Placed:
+        """Add a group's differences from their anchors, and return them."""
         place = self.place
-        place.add_at(sums.totals, slots, differences)
-        place.add_at(sums.squares, slots, place.xp.linalg.vecdot(differences, differences))
+        differences = place.wide(rows[group.samples])
+        differences -= place.wide(sums.anchors[group.slots])
+        place.add_group(sums.squares, group, place.xp.linalg.vecdot(differences, differences))
+        place.add_group(sums.totals, group, differences)
         if self.precision.coarse:
-            place.add_at(sums.feature_squares, slots, differences**2)
-            place.add_at(sums.ties, slots, differences == 0)
+            place.add_group(sums.feature_squares, group, differences**2)
+            place.add_group(sums.ties, group, differences == 0)
+        return differences
 
     def _sums_with_room(self, rows: Placed) -> ClassSums:
         """The sums, with a row for every class so far."""

@@ -73,12 +73,14 @@ class Arrivals(NamedTuple):
 
     Attributes:
         samples: Their indices, class by class.
-        slots: The slot of each of those.
+        slots: The slot of each of those classes.
+        counts: How many of the samples each has.
         firsts: The first sample of each new class. These classes have the last slots, in order.
     """
 
     samples: IntArray
     slots: IntArray
+    counts: IntArray
     firsts: IntArray
 
 
@@ -105,20 +107,21 @@ class ClassIndex:
                 f"got {self.labels[0].item()!r} and then {labels[0].item()!r}"
             )
 
-    def enter(self, labels: LabelVector) -> Arrivals:
-        """Count one or more samples."""
+    def enter(self, labels: LabelVector, samples: IntArray) -> Arrivals:
+        """Count one or more `samples`, which are indices of a batch's labels."""
         if labels.dtype.kind in "iu":
             labels = labels.astype(int, copy=False)
-        order = np.argsort(labels, kind="stable")
-        in_order = labels[order]
+        samples = samples[np.argsort(labels[samples], kind="stable")]
+        in_order = labels[samples]
         starts = np.flatnonzero(np.r_[True, in_order[1:] != in_order[:-1]])
-        present, counts = in_order[starts], np.diff(starts, append=len(labels))
-        is_new = positions_in(self.labels, present) < 0
+        present, counts = in_order[starts], np.diff(starts, append=len(samples))
+        positions = positions_in(self.labels, present)
+        is_new = positions < 0
         if is_new.any():
             self._insert(present[is_new])
-        positions = positions_in(self.labels, present)
+            positions = positions_in(self.labels, present)
         self.counts[positions] += counts
-        return Arrivals(order, np.repeat(self.slots[positions], counts), order[starts[is_new]])
+        return Arrivals(samples, self.slots[positions], counts, samples[starts[is_new]])
 
     def _insert(self, new: LabelVector) -> None:
         known = len(self.labels)

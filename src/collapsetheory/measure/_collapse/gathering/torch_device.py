@@ -8,13 +8,17 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from collapsetheory._core.arrays import IntArray
+from collapsetheory.measure._collapse.gathering.class_index import Arrivals
 from collapsetheory.measure._collapse.gathering.place import (
     Entry,
+    Group,
     Place,
     Placed,
     PlacedFlags,
     PlacedIndices,
+    Plan,
 )
+from collapsetheory.measure._spans import spans
 
 _BLOCK_VALUES = 2**23  # 64 MiB of float64, beside which the launch of a kernel costs little
 
@@ -54,6 +58,18 @@ class Device(Place):
         longer = self.zeros((rows, *array.shape[1:]), single=array.itemsize == 4)
         longer[: len(array)] = array
         return longer
+
+    def plan(self, arrivals: Arrivals, width: int) -> Plan:
+        """One transfer, and as few groups as can be: each sample has a column, and slots repeat."""
+        count = len(arrivals.samples)
+        slots = np.repeat(arrivals.slots, arrivals.counts)
+        indices = self.indices(np.concatenate([arrivals.samples, slots, arrivals.firsts]))
+        samples, slots, firsts = indices[:count], indices[count : 2 * count], indices[2 * count :]
+        blocks = spans(count, self.block_rows(width))
+        return Plan(firsts, [Group(samples[None, block], slots[block]) for block in blocks])
+
+    def add_group(self, sums: Placed, group: Group, values: Placed | PlacedFlags) -> None:
+        self.add_at(sums, group.slots, values[0])
 
     def add_at(self, sums: Placed, slots: PlacedIndices, values: Placed | PlacedFlags) -> None:
         target = _as_tensor(sums)
