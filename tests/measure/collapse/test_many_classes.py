@@ -68,7 +68,7 @@ def test_every_measure_in_small_tiles(monkeypatch, K, d):
     monkeypatch.setattr(pairs, "TILE_SIDE", 16)
     monkeypatch.setattr(pairs, "_HELD_CLASSES", 49)
     monkeypatch.setattr(classes, "CACHED_VALUES", 100)
-    monkeypatch.setattr(classes, "_FACTORED_CLASSES", 20)
+    monkeypatch.setattr(classes, "CLASSES_IN_A_PRODUCT", 20)
     monkeypatch.setattr(classifier, "_WIDENED_OUTPUTS", 30)
     monkeypatch.setattr(whitening, "_PANEL_AXES", 8)
     X, labels, W, outside = case(K, K, d)

@@ -12,6 +12,7 @@ import numpy as np
 
 from collapsetheory._core.arrays import FloatArray, IntArray
 from collapsetheory._core.errors import InputError
+from collapsetheory._core.ranks import rank_of
 from collapsetheory._core.rounding import DOUBLE, DOUBLE_EPS, Matrix, Rounding, entry_errors
 from collapsetheory.measure._collapse.gathering.class_index import LeftOut, positions_in
 from collapsetheory.measure._collapse.sums import FirstPass
@@ -25,7 +26,7 @@ SomeClasses: TypeAlias = slice | IntArray  # as indices of the sorted labels
 
 _MEAN_ERROR = 16 * DOUBLE_EPS  # of our own float64 sums, relative to the size of their terms
 _SHORT_SUM = 256  # terms; the error of a longer sum grows with the root of its length
-_FACTORED_CLASSES = 2048  # at a time; more would take memory, and gain a QR decomposition little
+CLASSES_IN_A_PRODUCT = 2048  # or in a QR decomposition; more would take memory and gain little
 
 
 class MeanSpan(NamedTuple):
@@ -38,6 +39,11 @@ class MeanSpan(NamedTuple):
 
     spreads: Annotated[FloatArray, "axis"]
     axes: Annotated[FloatArray, "feature", "axis"]
+
+    def leading(self, tolerance: float) -> "MeanSpan":
+        """The part with spreads above `tolerance` times the largest; at least one axis."""
+        rank = max(int(rank_of(self.spreads, tolerance)), 1)
+        return MeanSpan(self.spreads[:rank], self.axes[:, :rank])
 
 
 class ClassStatistics:
@@ -156,7 +162,7 @@ class ClassStatistics:
 
     def nonzero_means(self) -> Means:
         """The uncentred means. It is undefined if they all vanish."""
-        if self._may_vanish(self.norms) and self._vanishes(self._root):
+        if self.norms.max() <= self.noise_reach and self._vanishes(self._root):
             raise UndefinedError(f"undefined: every class mean is zero in {self.name}")
         return self.means
 
@@ -172,22 +178,18 @@ class ClassStatistics:
             errors += abs(factors.sum()) * self._rounding.mean_row_errors
         return bool(np.all(np.abs(total) <= 2 * errors))
 
-    def nonzero_root(self) -> Matrix:
-        """The `nonzero_means` M, or with more classes than features a smaller R with RᵀR = MᵀM."""
-        self.nonzero_means()
-        return self._root
-
-    def nonzero_centred_root(self) -> Matrix:
-        """The same for the `centred_means`."""
-        self.centred_norms()
-        return self._centred_root
+    @property
+    def noise_reach(self) -> float:
+        """No larger singular value of the means can be errors, whether ours or the input's."""
+        return max(self._resolution, 0.0 if self._rounding is None else self._rounding.reach)
 
     @cached_property
     def _centred_root(self) -> Matrix:
+        """The centred means M̄, or with more classes than features a smaller R with RᵀR = M̄ᵀM̄."""
         if self.width >= self.K:
             return self.centred(slice(None))
         root: Matrix = np.zeros((0, self.width))
-        for block in spans(self.K, max(_FACTORED_CLASSES, 2 * self.width)):
+        for block in spans(self.K, max(CLASSES_IN_A_PRODUCT, 2 * self.width)):
             root = triangular_factor(np.vstack([root, self.centred(block)]))
         return root
 
@@ -205,15 +207,11 @@ class ClassStatistics:
         values = values[: self._rank_above_rounding(self._root, values)]
         return np.concatenate([values, np.zeros(self.K - len(values))])
 
-    def nonzero_spectrum(self) -> ClassValues:
-        """The `spectrum`. It is undefined if the means all vanish."""
-        self.nonzero_means()
-        return self.spectrum
-
     @cached_property
     def span(self) -> MeanSpan:
         """The span of the centred means, without the directions that are rounding."""
-        axes, spreads, _ = np.linalg.svd(self.nonzero_centred_root().T, full_matrices=False)
+        self.centred_norms()  # undefined if the means all coincide
+        axes, spreads, _ = np.linalg.svd(self._centred_root.T, full_matrices=False)
         noise = max(self._resolution, spreads[0] * len(spreads) * DOUBLE_EPS)
         rank = max(min(int(np.count_nonzero(spreads > noise)), self.K - 1), 1)
         rank = self._rank_above_rounding(self._centred_root, spreads[:rank])
@@ -225,7 +223,7 @@ class ClassStatistics:
         if self._outer_products is None:
             return None
         scatter = self.place.fetch(self._outer_products).copy()
-        for block in spans(self.K, _FACTORED_CLASSES):
+        for block in spans(self.K, CLASSES_IN_A_PRODUCT):
             shifts = self._shifts(block) * np.sqrt(self.counts[block, None])
             scatter -= shifts.T @ shifts
         within: FloatArray = scatter / self.counts.sum()
@@ -258,12 +256,7 @@ class ClassStatistics:
 
     @cached_property
     def _coincide(self) -> bool:
-        return self._may_vanish(self._centred_norms) and self._vanishes(self._centred_root)
-
-    def _may_vanish(self, norms: ClassValues) -> bool:
-        """False if a mean is too long to be errors, as is usual. This saves a decomposition."""
-        reach = 0.0 if self._rounding is None else self._rounding.reach
-        return bool(norms.max() <= max(self._resolution, reach))
+        return self._centred_norms.max() <= self.noise_reach and self._vanishes(self._centred_root)
 
     def _vanishes(self, root: Matrix) -> bool:
         if np.linalg.norm(root) <= self._resolution:

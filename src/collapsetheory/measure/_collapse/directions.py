@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from collapsetheory._core.rounding import Matrix
-from collapsetheory.measure._collapse.classes import ClassStatistics, ClassValues, Means
+from collapsetheory.measure._collapse.classes import ClassStatistics, ClassValues
 from collapsetheory.measure._undefined import UndefinedError
 
 
@@ -14,16 +14,16 @@ def direction_distance(first: Matrix, second: Matrix) -> float:
     return float(np.linalg.norm(first / np.linalg.norm(first) - second / np.linalg.norm(second)))
 
 
-def projection_distance(M: Means, rank: int) -> float:
+def projection_distance(gram: Matrix, rank: int) -> float:
     """The `direction_distance` from MMᵀ to a projection whose range holds the columns of M.
 
-    M must have no more columns than the projection's `rank`. MᵀM has the eigenvalues of MMᵀ, so
-    any matrix with that MᵀM will do. In each further dimension of the range, MMᵀ is zero.
+    `gram` is MMᵀ or MᵀM, which has the same nonzero eigenvalues, and no more rows than the
+    projection's `rank`. In each further dimension of the range, MMᵀ is zero.
     """
-    width = M.shape[1]
-    gram = M.T @ M
-    within_span = np.linalg.norm(gram / np.linalg.norm(gram) - np.eye(width) / math.sqrt(rank))
-    return math.hypot(within_span, math.sqrt((rank - width) / rank))
+    side = len(gram)
+    difference = gram / np.linalg.norm(gram)
+    difference[np.diag_indices(side)] -= 1 / math.sqrt(rank)
+    return math.hypot(np.linalg.norm(difference), math.sqrt((rank - side) / rank))
 
 
 def direction_lengths(classes: ClassStatistics) -> ClassValues:

@@ -7,9 +7,10 @@ from typing import TypeVar
 
 from collapsetheory._core.checks import number, positive
 from collapsetheory._core.ranks import RANK_TOLERANCE, rank_of
-from collapsetheory.measure._collapse.classes import ClassStatistics
+from collapsetheory.measure._collapse.classes import ClassStatistics, ClassValues
 from collapsetheory.measure._collapse.classifier import Outputs, Weight
 from collapsetheory.measure._collapse.known import Closest, KnownSolutions
+from collapsetheory.measure._collapse.tiles.grams import Grams
 from collapsetheory.theory import DUFM
 
 Given = TypeVar("Given")
@@ -85,10 +86,25 @@ class MeasuredLayer:
         }
         return offered[need]
 
+    @cached_property
+    def grams(self) -> Grams:
+        """The Gram matrices of the means, which several measures share."""
+        return Grams(self.classes, self.settings.tolerance)
+
+    @cached_property
+    def spectrum(self) -> ClassValues:
+        """The K singular values of the uncentred means, with zeros for those that are rounding."""
+        return self.grams.spectrum()
+
+    def nonzero_spectrum(self) -> ClassValues:
+        """The `spectrum`. It is undefined if the means all vanish."""
+        self.classes.nonzero_means()
+        return self.spectrum
+
     @property
     def rank(self) -> int:
         """How many singular values of the uncentred means are above the tolerance."""
-        return int(rank_of(self.classes.spectrum, self.settings.tolerance))
+        return int(rank_of(self.spectrum, self.settings.tolerance))
 
     @property
     def weight(self) -> Weight:

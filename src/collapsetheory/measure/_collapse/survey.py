@@ -14,6 +14,7 @@ from collapsetheory.measure._collapse.gathering.place import Placed
 from collapsetheory.measure._collapse.layer import MeasuredLayer, Need
 from collapsetheory.measure._collapse.registry import CollapseMeasure, Value
 from collapsetheory.measure._collapse.result import Collapse, LayerCollapse
+from collapsetheory.measure._collapse.tiles.basis import has_few_classes
 from collapsetheory.measure._collapse.tiles.pairs import Moments, PairTerm, sweep
 from collapsetheory.measure._collapse.tiles.samples import (
     SampleBlock,
@@ -23,8 +24,6 @@ from collapsetheory.measure._collapse.tiles.samples import (
 from collapsetheory.measure._input import LabelVector, Spatial
 from collapsetheory.measure._spans import spans
 from collapsetheory.measure._undefined import UndefinedError
-
-_ROWS_FOR_A_CLASS = 4  # in a block, so that the products read the means seldom enough
 
 
 class LayerSurvey:
@@ -70,12 +69,14 @@ class LayerSurvey:
             indices.append(self._predicted_classes(np.asarray(predictions)[kept]))
 
         rows, plan = place.put(rows), place.indices(np.array(indices))
-        # With few classes the products are cheap, and it matters more to stay in the cache.
-        most_rows = max(place.cached_values // classes.width, _ROWS_FOR_A_CLASS * classes.K)
-        for span in spans(len(kept), min(most_rows, place.block_rows(classes.width))):
+        most_rows = place.block_rows(classes.width)
+        if has_few_classes(classes):  # the products are cheap, so the cache matters more
+            most_rows //= 2
+        for span in spans(len(kept), most_rows):
             samples, own_class, *predicted = plan[:, span]
             block_classes = SampleClasses(own_class, predicted[0] if predicted else None)
-            self._add_block(SampleBlock(self._shared, rows[samples], block_classes), own_class)
+            features = rows[span] if len(kept) == len(rows) else rows[samples]  # a view if it can
+            self._add_block(SampleBlock(self._shared, features, block_classes), own_class)
 
     def value(self, measure: CollapseMeasure) -> Value | None:
         """One of the measures; None if it needs a second pass and there was none."""
@@ -101,7 +102,7 @@ class LayerSurvey:
         return LayerCollapse(
             classes.width,
             classes.means,
-            classes.spectrum if classes.K > 0 else np.zeros(0),
+            self.layer.spectrum if classes.K > 0 else np.zeros(0),
             values,
             undefined,
             by_class=by_class,

@@ -34,7 +34,7 @@ def condition_number(
 
 
 def _from_layer(layer: MeasuredLayer) -> float:
-    spectrum = layer.classes.nonzero_spectrum()
+    spectrum = layer.nonzero_spectrum()
     if layer.rank < layer.classes.K:
         return math.inf
     return float(condition_number_of(spectrum))

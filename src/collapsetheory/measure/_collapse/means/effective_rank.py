@@ -31,7 +31,7 @@ def effective_rank(
 
 
 def _from_layer(layer: MeasuredLayer) -> float:
-    return float(effective_rank_of(layer.classes.nonzero_spectrum()))
+    return float(effective_rank_of(layer.nonzero_spectrum()))
 
 
 EFFECTIVE_RANK = COLLAPSE_MEASURES.register(

@@ -33,11 +33,11 @@ def etf_distance(
 
 
 def _from_layer(layer: MeasuredLayer) -> float:
-    M = layer.classes.nonzero_centred_root()
+    layer.classes.centred_norms()  # undefined if the means all coincide
     K = layer.classes.K
     if layer.classes.width < K:
-        return projection_distance(M, rank=K - 1)
-    return direction_distance(M @ M.T, np.eye(K) - 1 / K)
+        return projection_distance(layer.grams.centred, rank=K - 1)
+    return direction_distance(layer.grams.centred, np.eye(K) - 1 / K)
 
 
 ETF_DISTANCE = COLLAPSE_MEASURES.register(

@@ -2,11 +2,10 @@
 
 import math
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from collapsetheory.measure._collapse.arrays import labelled
-from collapsetheory.measure._collapse.directions import direction_distance, projection_distance
+from collapsetheory.measure._collapse.directions import projection_distance
 from collapsetheory.measure._collapse.layer import MeasuredLayer
 from collapsetheory.measure._collapse.registry import (
     COLLAPSE_MEASURES,
@@ -32,11 +31,8 @@ def frame_distance(
 
 
 def _from_layer(layer: MeasuredLayer) -> float:
-    M = layer.classes.nonzero_root()
-    K = layer.classes.K
-    if layer.classes.width < K:
-        return projection_distance(M, rank=K)
-    return direction_distance(M @ M.T, np.eye(K))
+    layer.classes.nonzero_means()  # undefined if they all vanish
+    return projection_distance(layer.grams.uncentred, rank=layer.classes.K)
 
 
 FRAME_DISTANCE = COLLAPSE_MEASURES.register(

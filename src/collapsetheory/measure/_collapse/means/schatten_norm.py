@@ -12,7 +12,7 @@ __all__ = [
 
 
 def _from_layer(layer: MeasuredLayer) -> float:
-    spectrum = layer.classes.spectrum
+    spectrum = layer.spectrum
     if layer.settings.p < 1:  # this would magnify what the rank calls noise
         spectrum = spectrum[: max(layer.rank, 1)]
     return schatten_norm_of(spectrum, layer.settings.p, layer.classes.K)

@@ -6,6 +6,7 @@ from typing import Annotated, NamedTuple
 from collapsetheory._core.arrays import IntArray
 from collapsetheory.measure._collapse.gathering.place import Placed, PlacedFlags, PlacedIndices
 from collapsetheory.measure._collapse.layer import MeasuredLayer, Need, declared
+from collapsetheory.measure._collapse.tiles.basis import MeanBasis, mean_basis
 from collapsetheory.measure._collapse.tiles.nearest import NearestMeans, nearest_means
 from collapsetheory.measure._collapse.tiles.whitening import WhitenedLengths
 from collapsetheory.measure._input import FeatureMatrix
@@ -22,8 +23,12 @@ class SharedByBlocks:
         return self.layer.classes.place.put(self.layer.classes.means)
 
     @cached_property
+    def basis(self) -> MeanBasis | None:
+        return mean_basis(self.layer)
+
+    @cached_property
     def lengths(self) -> WhitenedLengths:
-        return WhitenedLengths(self.layer.classes, self.layer.settings.tolerance)
+        return WhitenedLengths(self.layer)
 
     @cached_property
     def search(self) -> NearestMeans:
@@ -63,9 +68,9 @@ class SampleBlock:
     @cached_property
     def whitened_squares(self) -> Annotated[Placed, "sample"]:
         """(x − μ_c)ᵀ Σ_B⁺ (x − μ_c) / K, from each sample to the mean of its class."""
-        residuals = self._shared.means[self._classes.own]
-        residuals -= self._rows
-        return self._shared.lengths.squared(residuals)
+        if self._shared.basis is not None:
+            return self._shared.basis.whitened_squares(self._steps)
+        return self._shared.lengths.squared(self._steps)
 
     @property
     def own_is_nearest(self) -> Annotated[PlacedFlags, "sample"]:
@@ -81,5 +86,14 @@ class SampleBlock:
 
     @cached_property
     def _nearest(self) -> Annotated[PlacedIndices, "sample"]:
+        if self._shared.basis is not None:
+            return self._shared.basis.nearest(self._classes.own, self._steps)
         candidates = [each for each in self._classes if each is not None]
         return self._shared.search.among(self._rows, candidates)
+
+    @cached_property
+    def _steps(self) -> Placed:
+        """μ_c − x for each sample, in the shared basis if there is one."""
+        steps = self._shared.means[self._classes.own]
+        steps -= self._rows
+        return steps if self._shared.basis is None else steps @ self._shared.basis.axes

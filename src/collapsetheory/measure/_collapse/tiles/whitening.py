@@ -3,21 +3,18 @@
 from typing import Annotated
 
 from collapsetheory._core.arrays import FloatArray
-from collapsetheory._core.ranks import rank_of
-from collapsetheory.measure._collapse.classes import ClassStatistics, triangular_factor
+from collapsetheory.measure._collapse.classes import triangular_factor
 from collapsetheory.measure._collapse.gathering.place import Placed
+from collapsetheory.measure._collapse.layer import MeasuredLayer
 from collapsetheory.measure._spans import spans
 
-_PANEL_AXES = 128  # narrower panels would skip more zeros, but their products run more slowly
+_PANEL_AXES = 96  # narrower panels would skip more zeros, but their products run more slowly
 
 
-def whitening(
-    classes: ClassStatistics, tolerance: float
-) -> Annotated[FloatArray, "feature", "axis"]:
-    """T with TTᵀ = Σ_B⁺ / K, without spreads that are at most `tolerance` times the largest."""
-    spreads, axes = classes.span
-    rank = max(int(rank_of(spreads, tolerance)), 1)
-    return axes[:, :rank] / spreads[:rank]
+def whitening(layer: MeasuredLayer) -> Annotated[FloatArray, "feature", "axis"]:
+    """T with TTᵀ = Σ_B⁺ / K, without spreads that are at most the tolerance times the largest."""
+    spreads, axes = layer.grams.span()
+    return axes / spreads
 
 
 class WhitenedLengths:
@@ -27,9 +24,9 @@ class WhitenedLengths:
     features, skipping its zeros nearly halves the work.
     """
 
-    def __init__(self, classes: ClassStatistics, tolerance: float) -> None:
-        self._place = classes.place
-        T = whitening(classes, tolerance)
+    def __init__(self, layer: MeasuredLayer) -> None:
+        self._place = layer.classes.place
+        T = whitening(layer)
         panels = spans(T.shape[1], _PANEL_AXES)
         if len(panels) > 1:
             T = triangular_factor(T.T).T

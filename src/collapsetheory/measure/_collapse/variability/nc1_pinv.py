@@ -53,7 +53,7 @@ def _from_layer(layer: MeasuredLayer) -> float | None:
         )
     if classes.within is None:
         return None
-    T = whitening(classes, layer.settings.tolerance)
+    T = whitening(layer)
     return float(np.maximum(np.sum(T * (classes.within @ T), axis=0), 0.0).sum())
 
 
