@@ -1,1 +1,1 @@
-"""The network: as a batch in infinitely many dimensions, or as one torch module on patches."""
+"""The network: as a batch, in finitely or infinitely many dimensions, or as one torch module."""

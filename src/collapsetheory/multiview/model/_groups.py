@@ -76,7 +76,8 @@ class _CompiledGroups:
         self._kernel = kernel_for(int(setting.power))
         self._values = weights.new_zeros((len(strengths), len(weights)))
         self._peaks = np.full(len(weights), UNMEASURED, dtype=self._weights.dtype)
-        self.move(torch.zeros_like(self._values))  # which measures every group
+        # A step of zero moves nothing, and fills in every group's values and peak.
+        self.move(torch.zeros_like(self._values))
 
     def values(self) -> ByStrength:
         return self._values
