@@ -4,6 +4,8 @@ While a weight w is small it grows as w^(q−1), so the time that it takes to be
 w^(2−q) / (q − 2), over its rate. Each constant sets one such time against another, or one trained
 logit against another. P is the patches of a view, and t the threshold. A view's *input* is
 ⟨w, x⟩ / t on one of its patches.
+
+`RULES`, at the end, lists the rule of each derived field of `Setting`, which defines the letters.
 """
 
 import math
@@ -18,7 +20,7 @@ Constant: TypeAlias = float | tuple[float, ...]
 # The data.
 _FOREIGN_COUNT = 4.0  # s. Under 2% of the single-view samples then hold no learned foreign feature
 _CAUTIOUS_FOREIGN_COUNT = 3.2  # where the push more easily teaches a feature that only co-occurs
-_STEEP_POWER = 4
+_STEEP_POWER = 4  # above it, or with more than two views, s is the cautious one
 _CLASSES_FOR_FULL_COUNT = 10  # with fewer, s shrinks in proportion
 _FOREIGN_RATE = 0.8  # how fast a foreign feature teaches, if a view's rate is 1
 _STRONGEST_FOREIGN = 0.4  # over a view's strength. Only views on one or two patches reach it
@@ -30,7 +32,8 @@ _PATCH_NOISE = 0.1  # what a patch's noise adds to a trained input, over the inp
 
 # Training.
 _INPUT_STEP = 2.0  # the most that one step adds to a view's input
-_STEPS_A_RIVAL = 300  # to learn a class's best view. A near tie then teaches about 3% a second one
+# To learn a class's best view. Near ties then teach about 3% of the classes a second one.
+_STEPS_PER_RIVAL_VIEW = 300
 _MOST_EXTRA_TIME = 20  # of a phase, if the time to learn a view is 1. Few need over 6
 _LEAST_START = 1e-4  # of a view's input, which would underflow near q = 2
 _TRAINED_LOGIT = 15.0  # about the most that labels leave on a view
@@ -41,9 +44,9 @@ _PUSH_RATE = 0.3  # of a missing view, if its rate under labels is 1. So the lab
 # The neurons, fitted to where students begin to learn a feature that only co-occurs with a view.
 _CHANCE_DEVIATIONS = 3.5  # how far the most frequent of such features stands out
 _CHANCE_SAMPLES = 5  # and in how many more samples it is, where a view is foreign in very few
-_MOST_CROWDING = 0.7
+_MOST_CROWDING = 0.7  # of the share of a view's samples that hold that feature
 _NEURONS_AT_CUBIC = 250  # at q = 3 and a crowding of 1
-_NEURONS_A_POWER = 4  # the factor for each further unit of q
+_NEURON_FACTOR_PER_POWER = 4  # for each further unit of q
 _HIGHEST_FITTED_POWER = 5
 _CROWDING_EXPONENT = 1.5
 _NEURON_MULTIPLE = 64  # which fills a processor's vectors
@@ -75,7 +78,7 @@ def _foreign_strengths(setting: Parameters) -> tuple[float, ...]:
 def _faint_strengths(setting: Parameters) -> tuple[float, ...]:
     """As strong as can be, short of showing in a soft label."""
     logit = _FAINT_TEACHING * setting.cap / setting.teacher_scale
-    return (_input_for(logit, setting) / _weight_for(_TRAINED_LOGIT, setting),)
+    return (_inverse_activation(logit, setting) / _weight_for(_TRAINED_LOGIT, setting),)
 
 
 def _faded_strengths(setting: Parameters) -> tuple[float, ...]:
@@ -104,30 +107,30 @@ def _neurons(setting: Parameters) -> int:
     A missing view then outgrows the features that share some of its samples. The crowding
     estimates the largest such share.
     """
-    samples, share = setting.train_samples, min(max(setting.foreign, 1) / setting.classes, 1)
+    samples = setting.train_samples
+    share = min(max(setting.foreign, 1) / setting.classes, 1)  # of the samples that hold a feature
     by_chance = _CHANCE_DEVIATIONS / math.sqrt(samples) + _CHANCE_SAMPLES / (share * samples)
     crowding = min(share + by_chance, _MOST_CROWDING)
-    steepness = _NEURONS_A_POWER ** (min(setting.power, _HIGHEST_FITTED_POWER) - 3)
+    above_cubic = min(setting.power, _HIGHEST_FITTED_POWER) - 3
+    steepness = _NEURON_FACTOR_PER_POWER**above_cubic
     wanted = _NEURONS_AT_CUBIC * steepness * crowding**_CROWDING_EXPONENT
 
-    weights_a_neuron = setting.members * setting.classes * setting.directions(samples)
-    affordable = _MOST_ENSEMBLE_WEIGHTS // weights_a_neuron // _NEURON_MULTIPLE
-    return _NEURON_MULTIPLE * max(min(math.ceil(wanted / _NEURON_MULTIPLE), affordable), 1)
+    weights_per_neuron = setting.members * setting.classes * setting.directions(samples)
+    wanted_multiples = math.ceil(wanted / _NEURON_MULTIPLE)
+    affordable_multiples = _MOST_ENSEMBLE_WEIGHTS // weights_per_neuron // _NEURON_MULTIPLE
+    return _NEURON_MULTIPLE * max(min(wanted_multiples, affordable_multiples), 1)
 
 
 def _init_scale(setting: Parameters) -> float:
     """The largest of m initial weights, and not a typical one, decides when a view is learned."""
+    # A standard normal number exceeds this once in 2(m + 1) draws. It is positive at m = 1 too.
     typical_maximum = NormalDist().inv_cdf(1 - 1 / (2 * setting.neurons + 2))
     return _starting_input(setting) * _view_weight(setting) / typical_maximum
 
 
 def _lr(setting: Parameters) -> float:
-    """One sample in k holds a view."""
+    """One sample in k holds a view, so a step adds up to lr / k times its strength to a weight."""
     return _INPUT_STEP * setting.classes * _view_weight(setting) / _view_strength(setting)
-
-
-def _steps(setting: Parameters) -> int:
-    return _steps_to_learn(setting)
 
 
 def _extra_steps(setting: Parameters) -> int:
@@ -141,13 +144,11 @@ def _distill_steps(setting: Parameters) -> int:
 
 def _cap(setting: Parameters) -> float:
     """The logit on a foreign feature, of a neuron at which the push should stop."""
-    q, t = setting.power, setting.threshold
-    z = _foreign_strength(setting) * _weight_for(_PUSHED_LOGIT, setting)
-    clipped = min(z, t)
-    return (z - (1 - 1 / q) * clipped) * math.pow(clipped / t, q - 1)
+    return _activation(_foreign_strength(setting) * _weight_for(_PUSHED_LOGIT, setting), setting)
 
 
 def _teacher_scale(setting: Parameters) -> float:
+    """The mean over the members divides a logit that only one of them has by their number."""
     return _TEACHER_MARGIN * setting.members
 
 
@@ -160,6 +161,7 @@ def _push_lr(setting: Parameters) -> float:
 
 
 def _members(setting: Parameters) -> int:
+    """Enough to know every view together, and to measure one model's error."""
     if_fair = math.log(_MISSED_BY_ALL) / math.log(1 - 1 / setting.views)
     samples_a_class = max(setting.train_samples / setting.classes, 1)
     to_cover_views = if_fair * max(math.sqrt(_SAMPLES_FOR_FAIRNESS / samples_a_class), 1)
@@ -187,11 +189,19 @@ def _view_weight(setting: Parameters) -> float:
 def _weight_for(view_logit: float, setting: Parameters) -> float:
     """The weight at which one neuron has this logit on a view."""
     patches = setting.view_patches
-    return _input_for(view_logit / patches, setting) * patches / _view_strength(setting)
+    on_a_patch = _inverse_activation(view_logit / patches, setting)
+    return on_a_patch * patches / _view_strength(setting)
 
 
-def _input_for(activation: float, setting: Parameters) -> float:
-    """Invert the smoothed ReLU."""
+def _activation(z: float, setting: Parameters) -> float:
+    """`smoothed_relu` of one positive number, for a setting that is not yet whole."""
+    q, t = setting.power, setting.threshold
+    clipped = min(z, t)
+    return (z - (1 - 1 / q) * clipped) * math.pow(clipped / t, q - 1)
+
+
+def _inverse_activation(activation: float, setting: Parameters) -> float:
+    """The z at which `_activation` has this value."""
     q, t = setting.power, setting.threshold
     if activation < t / q:
         return t * math.pow(q * activation / t, 1 / q)
@@ -200,11 +210,14 @@ def _input_for(activation: float, setting: Parameters) -> float:
 
 def _steps_to_learn(setting: Parameters) -> int:
     """Each further view is one more chance of a near tie, and a longer race has fewer."""
-    return _STEPS_A_RIVAL * (setting.views - 1)
+    return _STEPS_PER_RIVAL_VIEW * (setting.views - 1)
 
 
 def _starting_input(setting: Parameters) -> float:
-    """The input from which a view is learned in the intended number of steps."""
+    """The input from which a view is learned in the intended number of steps.
+
+    An input u that grows by a·u^(q−1) each step is 1 after T steps if u^(2−q) = 1 + (q − 2)·a·T.
+    """
     excess = setting.power - 2
     if excess == 0:
         return _LEAST_START
@@ -228,9 +241,9 @@ RULES: dict[str, Callable[[Parameters], Constant]] = {
     "init_scale": _init_scale,
     "lr": _lr,
     "push_lr": _push_lr,
-    "steps": _steps,
+    "steps": _steps_to_learn,
     "distill_steps": _distill_steps,
-    "self_distill_steps": _steps,
+    "self_distill_steps": _steps_to_learn,
     "extra_steps": _extra_steps,
     "extra_distill_steps": _extra_steps,
     "extra_self_distill_steps": _extra_steps,

@@ -44,7 +44,9 @@ class Setting(Parameters):
 
     The defaults are the preset ``quick``. A strength is drawn uniformly from its tuple. A field
     whose default is None, but for `dimension`, is derived from the others unless it is given.
-    ``dataclasses.replace`` derives such a field again, unless it changes it or has ``derived={}``.
+    ``dataclasses.replace`` derives such a field again, unless it changes its value or has
+    ``derived={}``. It cannot tell a value that was derived from the same value given anew, so give
+    a constant to `Setting` or `preset` to hold it fixed.
 
     Attributes:
         classes: k. Each class owns V orthonormal features, its views.
@@ -100,23 +102,19 @@ class Setting(Parameters):
     derived: InitVar[Mapping[str, Constant]] = MappingProxyType({})
 
     def __post_init__(self, derived: Mapping[str, Constant]) -> None:
-        to_derive = set()
+        left_out = [name for name in RULES if getattr(self, name) is None]
         for field in fields(Parameters):
-            name, value = field.name, getattr(self, field.name)
-            if value is None and name in RULES:
-                to_derive.add(name)
-                continue
-            self._check_and_set(name, value)
-            if name in derived and getattr(self, name) == derived[name]:
-                to_derive.add(name)
+            if field.name not in left_out:
+                self._check_and_set(field.name, getattr(self, field.name))
 
-        for name, rule in RULES.items():
-            if name in to_derive:
-                # A number of distillation steps that the user gives is exact.
-                follows_given_steps = EXTRA_STEPS_OF.get(name, name) not in to_derive
-                self._derive(name, 0 if follows_given_steps else rule(self))
-        found = {name: getattr(self, name) for name in RULES if name in to_derive}
-        object.__setattr__(self, "derived", found)
+        # `replace` passes every field on. One that still has its derived value was not given.
+        handed_on = [name for name in RULES if getattr(self, name) == derived.get(name)]
+        to_derive = [name for name in RULES if name in left_out or name in handed_on]
+        for name in to_derive:
+            # A number of distillation steps that the user gives is exact.
+            follows_given_steps = name in EXTRA_STEPS_OF and EXTRA_STEPS_OF[name] not in to_derive
+            self._derive(name, 0 if follows_given_steps else RULES[name](self))
+        object.__setattr__(self, "derived", {name: getattr(self, name) for name in to_derive})
         self._check_together()
 
     @classmethod
@@ -144,7 +142,7 @@ class Setting(Parameters):
     def _check_together(self) -> None:
         number("foreign", self.foreign, 0, self.classes)  # s/k is a probability
         if self.dimension is not None:
-            whole("dimension", self.dimension, self.feature_count + 1)
+            whole("dimension", self.dimension, self.feature_count + 1)  # the one is for noise
             return
         for name in ("patch_noise_norm", "feature_noise"):
             if getattr(self, name) > 0:
