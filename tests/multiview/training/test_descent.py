@@ -7,7 +7,7 @@ import torch
 
 from collapsetheory import InputError
 from collapsetheory import multiview as mv
-from collapsetheory.multiview.training import _descent
+from collapsetheory.multiview.training import _descent, _finite
 from tests.multiview.oracle import oracle_logits, oracle_objective
 from tests.multiview.settings import NOISY, ROUGH
 
@@ -108,6 +108,16 @@ def test_holding_back_slow_neurons_costs_single_precision_little():
     )
     assert double.learned_views().any()
     torch.testing.assert_close(single.logits().double(), double.logits(), rtol=0, atol=2e-3)
+
+
+def test_steps_that_are_held_back_to_the_end_are_not_dropped(monkeypatch):
+    """The inputs then never move, so each step is the first one again."""
+    start = mv.initialise(mv.draw(NOISY), 2, device="cpu", dtype=torch.float64)
+    one_step = mv.descend_on(start, steps=1).vectors() - start.vectors()
+    monkeypatch.setattr(_finite, "_ROUNDINGS_HELD", float("inf"))
+    held_back = mv.descend_on(start, steps=3).vectors() - start.vectors()
+    assert one_step.abs().max() > 0.01
+    torch.testing.assert_close(held_back, 3 * one_step, rtol=0, atol=1e-12)
 
 
 def test_each_phase_trains_until_it_is_done():

@@ -9,9 +9,10 @@ Gram matrix times g. So a step costs no more in a high dimension, and the weight
 at the end.
 
 Most neurons hardly move. A CPU holds back such a neuron's g, and leaves it out of the product,
-until that could add up to a set share of an initial weight. Nothing is dropped.
+until that could add up to a set share of σ₀ in any one of its weights. Nothing is dropped.
 """
 
+from functools import reduce
 from itertools import groupby
 from typing import Annotated
 
@@ -26,6 +27,7 @@ from collapsetheory.multiview.training._rule import PerLogit
 
 # That share, in units of the type's epsilon: 1.2e-4 in float32, and 2.2e-13 in float64.
 _ROUNDINGS_HELD = 1000
+_ALL_NEURONS = slice(None)  # unlike a list of them, it indexes without a copy
 
 
 class FiniteDynamics:
@@ -33,9 +35,12 @@ class FiniteDynamics:
 
     def __init__(self, networks: Networks) -> None:
         self._sets = []
-        for _, run in groupby(range(len(networks)), key=lambda model: networks.data[model]):
-            models = list(run)
-            self._sets.append(_OneTrainingSet(networks[models[0] : models[-1] + 1]))
+        first = 0
+        for _, copies in groupby(networks.data):
+            end = first + len(list(copies))
+            # A slice shares the weights' memory, which `finish` relies on.
+            self._sets.append(_OneTrainingSet(networks[first:end]))
+            first = end
         self.state = [tensor for each in self._sets for tensor in each.state]
 
     def logits(self) -> PerLogit:
@@ -56,7 +61,7 @@ class _OneTrainingSet:
 
     Attributes:
         networks: Whose weights `finish` updates.
-        state: What carries over from one step to the next on a GPU.
+        state: What carries over from one step to the next on a GPU, which holds nothing back.
     """
 
     # The rows of these are the neurons, output by output.
@@ -90,6 +95,7 @@ class _OneTrainingSet:
         self.state = [self._inputs, self._values, self._slopes, self._applied]
 
         held_change = _ROUNDINGS_HELD * torch.finfo(self._inputs.dtype).eps * setting.init_scale
+        # A weight's change is at most the held size times the largest entry of a patch.
         self._most_held = held_change / self._patches.abs().max()
 
     def logits(self) -> PerLogit:
@@ -99,16 +105,16 @@ class _OneTrainingSet:
 
     def move(self, pull: PerLogit) -> None:
         by_patch = pull.transpose(1, 2).flatten(0, 1).index_select(1, self._owners)
-        by_patch = by_patch.div_(self._sample_count).unsqueeze(1)
+        by_patch = by_patch.div_(self._sample_count).unsqueeze(1)  # (outputs, 1, patches)
         slopes = self._by_output(self._slopes)
         self._by_output(self._held).addcmul_(slopes, by_patch)
         if self._inputs.device.type != "cpu":  # a GPU could not choose neurons without waiting
-            self._apply(slice(None))
+            self._apply(_ALL_NEURONS)
             return
         self._held_size += (by_patch.abs() @ slopes.transpose(1, 2)).flatten()
         is_due = self._held_size > self._most_held
         self._held_size.masked_fill_(is_due, 0)
-        self._apply(slice(None) if is_due.all() else is_due.nonzero().flatten())
+        self._apply(_ALL_NEURONS if is_due.all() else is_due.nonzero().flatten())
 
     def finish(self) -> None:
         setting = self._setting
@@ -119,10 +125,9 @@ class _OneTrainingSet:
 
     def _apply(self, neurons: slice | Tensor) -> None:
         """Move some neurons' inputs by all that is held for them."""
-        change = self._held[neurons]
-        self._applied[neurons] += change
-        for factor in self._gram_factors:
-            change = change @ factor
+        held = self._held[neurons]
+        self._applied[neurons] += held
+        change = reduce(torch.matmul, self._gram_factors, held)
         self._held[neurons] = 0
         inputs = change.add_(self._inputs[neurons])
         self._inputs[neurons] = inputs

@@ -153,10 +153,9 @@ def descend_on(
 
 
 def _copy_of(networks: Networks) -> Networks:
-    weights, noise = (
-        tensor.detach().clone(memory_format=torch.contiguous_format)
-        for tensor in (networks.weights, networks.noise)
-    )
+    """Training works in place, on flat views of the weights."""
+    weights = networks.weights.detach().clone(memory_format=torch.contiguous_format)
+    noise = networks.noise.detach().clone(memory_format=torch.contiguous_format)
     return replace(networks, weights=weights, noise=noise)
 
 

@@ -55,7 +55,7 @@ class Push:
         """Whether each model follows its teacher on every class, in nearly all samples."""
         is_named = self.targets > _NAMED_SHARE * self.targets.amax(-1, keepdim=True)
         is_short = capped_softmax(logits, setting) < _FOLLOWED_SHARE * self.targets
-        unmet = (is_named & is_short & (logits < setting.cap)).sum(-2)
+        unmet = (is_named & is_short & (logits < setting.cap)).sum(-2)  # samples, for each class
         return (unmet <= _MOST_UNMET_SHARE * is_named.sum(-2)).all(-1)
 
 
@@ -88,10 +88,12 @@ class Rule:
         return hardshrink(pull, _NEGLIGIBLE_PULL)
 
     def is_done(self, logits: PerLogit, one_hot_labels: PerLogit, setting: Setting) -> PerModel:
-        """Whether each model fits its labels, and follows any teacher, on its training set."""
+        """Whether each model fits the labels that it descends on, and follows any teacher."""
         of_the_labels = (logits.softmax(-1) * one_hot_labels).sum(-1)
         is_fitted = (of_the_labels > _FITTED_PROBABILITY).all(-1)
         if self.push is None:
             return is_fitted
         is_satisfied = self.push.is_satisfied(logits, setting)
-        return is_satisfied & is_fitted if self.lr > 0 else is_satisfied
+        if self.lr == 0:  # nothing would fit a label that is not fitted yet
+            return is_satisfied
+        return is_satisfied & is_fitted
