@@ -45,9 +45,12 @@ def noisy_patches(samples: Samples) -> NoisyPatches:
 
     source = generator((Stream.PATCH_NOISE, *samples.key))
     rows = standard_normal(source, (total, dimension))
-    rows[: len(owners)] *= setting.patch_noise_norm / math.sqrt(dimension)
-    rows[len(owners) :] *= setting.noise_norm / math.sqrt(dimension)
-    rows.numpy()[np.arange(len(owners)), features] += np.array(levels.patch_strengths)[patch_levels]
+    with_feature, pure_noise = rows[: len(owners)], rows[len(owners) :]
+    with_feature *= setting.patch_noise_norm / math.sqrt(dimension)
+    pure_noise *= setting.noise_norm / math.sqrt(dimension)
+    strengths = np.array(levels.patch_strengths)[patch_levels]
+    with_feature.numpy()[np.arange(len(owners)), features] += strengths
+
     along_features = source.random((total, setting.feature_count), dtype=np.float32)
     rows[:, : setting.feature_count] += setting.feature_noise * torch.from_numpy(along_features)
     return NoisyPatches(rows, torch.from_numpy(np.concatenate([owners, np.arange(count)])), count)

@@ -50,10 +50,12 @@ def patches(
 
     Args:
         samples: From `draw`.
-        dimension: For a setting without one: the number of features, plus one if there is noise.
+        dimension: For a setting without one. At least the number of features, plus one if there is
+            noise.
         orthogonal_noise: Make the noise patches orthogonal to each other as well, as they are in
             `Networks`. This needs one more dimension for each sample.
-        seed: Of the features' directions. Use the same one for training and test samples.
+        seed: Of the patches' order and of any random directions. Use the same one for training and
+            test samples.
         dtype: Of the result.
         device: Of the result, which is the same on every device.
 

@@ -42,7 +42,10 @@ class Samples:
         return f"<{len(self)} samples, {int(self.single_view.count_nonzero())} single-view>"
 
     def chosen(self, places: Annotated[Tensor, "place"]) -> "Samples":
-        """Return the samples at some places, as a draw of its own with fresh noise."""
+        """Return the samples at some places, with other noise than they have here.
+
+        That noise depends on the number of places, and not on which they are.
+        """
         key = (*self.key, len(places))
         return Samples(
             self.setting, self.labels[places], self.single_view[places], self.levels[places], key
@@ -102,7 +105,8 @@ def draw_by_key(setting: Setting, count: int, single_view_count: int, key: Key) 
     levels[samples, features] = draw_levels(foreign_kinds, setting, source)
 
     views = np.arange(setting.views)
-    strong_views = views[::-1][source.integers(setting.views, size=(count, 1))]
+    # Counted from the last view, so that with two views the number drawn names the faded one.
+    strong_views = setting.views - 1 - source.integers(setting.views, size=(count, 1))
     is_faded = single_view[:, None] & (strong_views != views)
     own_kinds = np.where(is_faded, Occurrence.FADED, Occurrence.VIEW)
     own_features = setting.views * labels[:, None] + views

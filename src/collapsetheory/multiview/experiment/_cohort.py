@@ -20,10 +20,13 @@ from collapsetheory.multiview.training._learners import distill, self_distill, t
 from collapsetheory.multiview.training._soft_labels import soft_labels
 
 _ENSEMBLE_SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 16, 32, 64)  # dense where the error falls fast
-_SPEED_UPS = (3, 9, 27)  # of learning, from larger initial weights. They show the way to the limit
-_MEMBERS_A_COARSE_MODEL = 4  # so many fewer models are trained at each of those,
-_COARSE_MODELS = (2, 8)  # within these limits
-_PAIR_WEIGHTS_AT_ONCE = 2**27  # 0.5 GB, which self-distillation holds twice
+_PAIR_WEIGHTS_AT_ONCE = 2**27  # for each data seed. That is 0.5 GB, and is held twice
+
+# *Coarse* models start from larger weights, and show how the error approaches its limit.
+_SPEED_UPS = (3, 9, 27)  # how many times faster they learn
+_MEMBERS_PER_COARSE_MODEL = 4
+_FEWEST_COARSE_MODELS = 2
+_MOST_COARSE_MODELS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +61,8 @@ def run_cohort(plan: ExperimentPlan, seeds: Sequence[int], *, progress: bool) ->
     for speed_up in _SPEED_UPS:
         coarse = _train_coarse(plan, seeds, speed_up)
         for result, (own, seed) in zip(results, _by_seed(coarse, seeds), strict=True):
-            result.by_init_scale[coarse.setting.init_scale] = _curve_of(own, [1], seed)[1]
+            by_size = _curve_of(own, sizes=[1], seed=seed)
+            result.by_init_scale[coarse.setting.init_scale] = by_size[1]
     return results
 
 
@@ -74,12 +78,14 @@ def _measure_members(
 ) -> SeedResult:
     """Measure the members alone and together, on the same samples."""
     count, setting = len(members), members.setting
-    curve = _curve_of(members, [size for size in _ENSEMBLE_SIZES if size < count] + [count], seed)
-    alone_then_all = [*([member] for member in range(count)), range(count)]
+    smaller_sizes = [size for size in _ENSEMBLE_SIZES if size < count]
+    curve = _curve_of(members, [*smaller_sizes, count], seed)
+    alone = [[member] for member in range(count)]
     multi_view = error_rates(
-        members, alone_then_all, SampleKind.MULTI_VIEW, setting.multi_view_tests, seed
+        members, [*alone, range(count)], SampleKind.MULTI_VIEW, setting.multi_view_tests, seed
     )[None]
-    labels, views = members.data[0].labels, members.learned_views().cpu().numpy()[None]
+    labels = members.data[0].labels
+    views = members.learned_views().cpu().numpy()[None]
     single = Measurement(
         single_view_error=curve[1],
         multi_view_error=multi_view[:, :count],
@@ -93,7 +99,9 @@ def _measure_members(
         learned_views=np.logical_or.reduce(views, axis=1, keepdims=True),
     )
     return SeedResult(
-        {"single": single, "ensemble": ensemble}, curve, {setting.init_scale: curve[1]}
+        learners={"single": single, "ensemble": ensemble},
+        by_ensemble_size=curve,
+        by_init_scale={setting.init_scale: curve[1]},
     )
 
 
@@ -148,12 +156,17 @@ def _self_distil_and_measure(
 
 
 def _train_coarse(plan: ExperimentPlan, seeds: Sequence[int], speed_up: int) -> Networks:
-    """Train single models from larger initial weights. The time to learn goes as σ₀^(2−q)."""
+    """Train single models from larger initial weights.
+
+    The time to learn goes as σ₀^(2−q). Under q = 3 the scales are those of q = 3, since they would
+    grow without bound toward q = 2.
+    """
     setting = plan.setting
     factor = speed_up ** (1 / max(setting.power - 2, 1))
     coarse = replace(
         setting, init_scale=factor * setting.init_scale, steps=setting.steps // speed_up
     )
     data = [draw(coarse, seed=seed) for seed in seeds]
-    models = int(np.clip(setting.members // _MEMBERS_A_COARSE_MODEL, *_COARSE_MODELS))
+    in_proportion = setting.members // _MEMBERS_PER_COARSE_MODEL
+    models = min(max(in_proportion, _FEWEST_COARSE_MODELS), _MOST_COARSE_MODELS)
     return train(data, models, device=plan.device)

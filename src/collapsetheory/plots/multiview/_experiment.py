@@ -167,4 +167,5 @@ def _view_codes(
     """Return the place in `_VIEW_NAMES` or, with more than two views, in `_COUNT_NAMES`."""
     if learned.shape[-1] == 2:
         return np.where(learned[..., 0], 1, 0) + np.where(learned[..., 1], 2, 0)
-    return np.where(learned.all(-1), 3, np.minimum(learned.sum(-1), 2))
+    up_to_several = np.minimum(learned.sum(-1), _COUNT_NAMES.index("several"))
+    return np.where(learned.all(-1), _COUNT_NAMES.index("all"), up_to_several)
