@@ -16,7 +16,7 @@ from collapsetheory.multiview.data._samples import Samples
 from collapsetheory.multiview.model._activation import smoothed_relu
 from collapsetheory.multiview.model._incidence import sum_over_features
 from collapsetheory.multiview.model._networks import Networks, untrained_noise
-from collapsetheory.multiview.model._on_patches import hidden_on
+from collapsetheory.multiview.model._on_patches import logits_on
 
 # For each ensemble, the places in the batch of the models whose logits are summed.
 Ensembles: TypeAlias = Sequence[Sequence[int]]
@@ -100,7 +100,7 @@ class FiniteMargins:
         unsettled = (margins <= 0).any(1).nonzero().flatten()
         if len(unsettled) > 0:
             patches = noisy_patches(samples.chosen(unsettled.cpu()))
-            by_model = hidden_on(patches, self._vectors, samples.setting).sum(-1)
+            by_model = logits_on(patches, self._vectors, samples.setting)
             margins[unsettled] = _margins(self._summed(by_model), labels[unsettled])
         return margins
 

@@ -11,6 +11,7 @@ from collapsetheory.multiview._random import checked_seed
 from collapsetheory.multiview._setting import Setting
 from collapsetheory.multiview.model._networks import checked_weight_count
 from collapsetheory.multiview.training._descent import block_size
+from collapsetheory.multiview.training._finite import checked_input_count
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ def plan_experiment(setting: Setting, first_seed: int, device: DeviceChoice) -> 
     device = choose_device(device)
     largest_batch = max(setting.members, setting.students)  # the pairs train a few at a time
     weights_of_a_seed = checked_weight_count(setting, largest_batch, setting.train_samples)
+    checked_input_count(setting, setting.train_samples)
     return ExperimentPlan(setting, seeds, block_size(weights_of_a_seed, device), pairs, device)
 
 

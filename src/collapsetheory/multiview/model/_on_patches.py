@@ -11,6 +11,8 @@ from collapsetheory.multiview.data._noisy import NoisyPatches
 from collapsetheory.multiview.model._activation import smoothed_relu
 from collapsetheory.multiview.model._incidence import Incidence
 
+_ACTIVATIONS_AT_ONCE = 2**22  # patches × classes × neurons
+
 
 def hidden_on(
     patches: NoisyPatches,
@@ -23,3 +25,22 @@ def hidden_on(
     with full_precision:
         by_model = [of_samples @ smoothed_relu(rows @ own.flatten(1), setting) for own in vectors]
     return torch.unflatten(torch.stack(by_model), -1, vectors.shape[2:])
+
+
+def logits_on(
+    patches: NoisyPatches,
+    vectors: Annotated[Tensor, "model", "dimension", "class", "neuron"],
+    setting: Setting,
+) -> Annotated[Tensor, "model", "sample", "class"]:
+    """Return the sum of `hidden_on` over the neurons, without the memory for its terms."""
+    patches_at_once = max(_ACTIVATIONS_AT_ONCE // (setting.classes * setting.neurons), 1)
+    parts = torch.split(patches.rows.to(vectors), patches_at_once)
+    of_samples = Incidence.of_owners(patches.owners.to(vectors.device), patches.sample_count)
+    by_model = []
+    with full_precision:
+        for own in vectors:
+            by_patch = [
+                smoothed_relu(torch.tensordot(rows, own, 1), setting).sum(-1) for rows in parts
+            ]
+            by_model.append(of_samples @ torch.cat(by_patch))
+    return torch.stack(by_model)

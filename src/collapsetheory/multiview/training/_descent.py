@@ -12,7 +12,7 @@ from collapsetheory._core.devices import full_precision
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.replay import Step, replayable
 from collapsetheory.multiview.model._networks import Networks
-from collapsetheory.multiview.training._finite import FiniteDynamics
+from collapsetheory.multiview.training._finite import FiniteDynamics, checked_input_count
 from collapsetheory.multiview.training._infinite import InfiniteDynamics
 from collapsetheory.multiview.training._rule import PerLogit, Rule
 
@@ -62,7 +62,8 @@ def block_size(weights_each: int, device: torch.device) -> int:
 def descend(networks: Networks, rule: Rule, length: Length, bar_label: str | None = None) -> None:
     """Train the networks in place. A progress bar is shown if it has a label."""
     weights_each = networks.weights[0].numel() + networks.noise[0].numel()
-    size = block_size(weights_each, networks.weights.device)
+    inputs_each = checked_input_count(networks.setting, len(networks.data[0]))
+    size = block_size(max(weights_each, inputs_each), networks.weights.device)
     bar = tqdm(
         total=len(networks), desc=bar_label, unit="model", disable=bar_label is None, leave=None
     )

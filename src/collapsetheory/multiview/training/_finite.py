@@ -19,6 +19,8 @@ from typing import Annotated
 import torch
 from torch import Tensor
 
+from collapsetheory._core.errors import InputError
+from collapsetheory.multiview._setting import Setting
 from collapsetheory.multiview.data._noisy import noisy_patches
 from collapsetheory.multiview.model._activation import value_and_slope
 from collapsetheory.multiview.model._incidence import Incidence
@@ -28,6 +30,24 @@ from collapsetheory.multiview.training._rule import PerLogit
 # That share, in units of the type's epsilon: 1.2e-4 in float32, and 2.2e-13 in float64.
 _ROUNDINGS_HELD = 1000
 _ALL_NEURONS = slice(None)  # unlike a list of them, it indexes without a copy
+
+_MAX_INPUTS = 10**8  # of one model. A step holds about ten arrays of this size, of 0.4 GB each
+
+
+def checked_input_count(setting: Setting, samples: int) -> int:
+    """Return about how many inputs ⟨w, x⟩ one model keeps while it trains, and refuse too many."""
+    if setting.dimension is None:
+        return 0
+    foreign_patches = setting.foreign * (1 - 1 / setting.classes)  # for each of the V views
+    patches = round(samples * (setting.views * (setting.view_patches + foreign_patches) + 1))
+    count = setting.classes * setting.neurons * patches
+    if count > _MAX_INPUTS:
+        raise InputError(
+            f"with a dimension, classes × neurons × training patches must be at most "
+            f"{_MAX_INPUTS:,}, got {setting.classes} × {setting.neurons} × about {patches:,}; "
+            "lower train_samples, view_patches or neurons, or start from the preset 'paper'"
+        )
+    return count
 
 
 class FiniteDynamics:
