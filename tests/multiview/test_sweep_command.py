@@ -59,6 +59,17 @@ def test_a_sweep_resumes_from_its_jobs(used, capsys):
     assert {file: file.stat().st_mtime_ns for file in (used / "jobs").glob("*.npz")} == before
 
 
+def test_a_list_in_brackets_is_one_value(used):
+    assert command(used, "--sweep=view_strengths=(1,3), [2,2],2", "--workers=1") == 0
+    names = ("1.0,3.0", "2.0,2.0", "2.0")
+    results = [mv.Result.load(used / f"view_strengths={name}.npz") for name in names]
+    assert [result.setting.view_strengths for result in results] == [(1, 3), (2, 2), (2,)]
+    for parameter, ticks in (("view_strengths", ["1\n3", "2\n2", "2"]), ("gate", ["True"] * 3)):
+        axes = Figure().subplots()
+        plots.rates_panel(axes, results, parameter)
+        assert [label.get_text() for label in axes.get_xticklabels()] == ticks
+
+
 def test_results_of_other_seeds_are_kept(used, capsys):
     assert command(used, "--sweep=views=2,3", "--seed=6") == 2
     assert "views=2.npz holds a result with other seeds" in capsys.readouterr().err
@@ -88,7 +99,7 @@ def test_the_law_panel_puts_each_measurement_at_its_prediction(swept):
         (["--sweep=views=2,many"], "views must be a whole number"),
         (["--sweep=classes=5,6"], "both --set and --sweep"),
         (["--sweep=views=2", "--sweep=mu=0.1"], "one parameter"),
-        (["--sweep=views=2", "--workers=0"], "at least 1"),
+        (["--sweep=views=2", "--workers=0"], "--workers must be a whole number of at least 1"),
         (["--workers=2"], "add --sweep"),
     ],
     ids=str,

@@ -2,12 +2,12 @@
 
 import argparse
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
-from statistics import fmean
 
-from collapsetheory._core.checks import shown
+from collapsetheory._core.checks import shown, whole
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.files import check_replaceable, reserved, together, write_text
 from collapsetheory.cli._spreadsheet import write_csv
@@ -19,6 +19,7 @@ from collapsetheory.multiview import Preset, Result, Setting, experiment_job
 from collapsetheory.sweep import sweep
 
 _MOST_VALUES = 100
+_VALUE = re.compile(r"\s*[\[(][^\])]*[\])]|[^,]+")  # a list in brackets, or all up to a comma
 _JOBS = "jobs"  # the folder from which an interrupted sweep resumes
 
 
@@ -26,6 +27,8 @@ def run_sweep(given: Mapping[str, object], args: argparse.Namespace) -> None:
     """Run the command with ``--sweep``. `given` holds the changes of ``--set``."""
     if len(args.sweep) > 1:
         raise InputError("--sweep takes one parameter; fix the others with --set")
+    if args.workers is not None:
+        whole("--workers", args.workers)
     parameter, settings = _swept_settings(args.sweep[0], args.preset, given)
     folder: Path = args.out
     stem = f"sweep-{parameter}"
@@ -59,7 +62,7 @@ def _swept_settings(
 ) -> tuple[str, dict[str, Setting]]:
     """Return the parameter's name, and a setting for each of its values, by the value as text."""
     parameter, _, listed = map(str.strip, text.partition("="))
-    values = [value for value in listed.split(",") if value.strip()]
+    values = [value for value in _VALUE.findall(listed) if value.strip()]
     if not 1 <= len(values) <= _MOST_VALUES:
         raise InputError(
             f"--sweep needs a name and 1 to {_MOST_VALUES} values, such as classes=10,20,40, "
@@ -71,9 +74,13 @@ def _swept_settings(
     for value in values:
         swept = changes([f"{parameter}={value}"], Setting())
         setting = Setting.preset(preset, **given, **swept)
-        checked = getattr(setting, parameter)
-        settings[str(fmean(checked) if isinstance(checked, tuple) else checked)] = setting
+        settings[_as_text(getattr(setting, parameter))] = setting
     return parameter, settings
+
+
+def _as_text(value: object) -> str:
+    """Name a value as ``--set`` reads it, for the table and for its result's file."""
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value)
 
 
 def _trained(settings: Mapping[str, Setting], args: argparse.Namespace) -> dict[str, Result]:

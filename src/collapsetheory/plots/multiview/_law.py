@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import fields, replace
-from statistics import fmean
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -119,4 +118,8 @@ def _value_of(setting: Setting, parameter: str) -> str:
     value = getattr(setting, parameter)
     if value is None:
         return "∞"
-    return plain_number(fmean(value) if isinstance(value, tuple) else value)
+    if isinstance(value, bool):
+        return str(value)
+    if isinstance(value, tuple):
+        return "\n".join(map(plain_number, value))
+    return plain_number(value)
