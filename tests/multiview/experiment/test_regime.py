@@ -32,9 +32,12 @@ def ideal_result(setting=SETTING, **single_view_errors):
 
 
 def assert_each_names_a_setting(problems):
+    """Only the advice counts, since a finding too has words such as "views" and "classes"."""
     names = {field.name for field in fields(mv.Setting)}
-    for sentence in problems.values():
-        assert names & set(re.findall(r"\w+", sentence)), sentence
+    for key, sentence in problems.items():
+        advice = r"^(\w+) is" if key == "constants" else r"\b(?:raise|lower|change) (\w+)"
+        advised = set(re.findall(advice, sentence))
+        assert advised and advised <= names, sentence
 
 
 def test_the_lottery_itself_has_no_problem():
@@ -59,7 +62,8 @@ def test_the_lottery_itself_has_no_problem():
 def test_a_rate_that_is_off_is_reported(errors, expected):
     problems = ideal_result(**errors).problems()
     assert set(problems) == expected
-    assert all(sentence.startswith(*errors) for sentence in problems.values())
+    (learner,) = errors
+    assert all(sentence.startswith(learner) for sentence in problems.values())
     assert_each_names_a_setting(problems)
 
 
