@@ -13,7 +13,8 @@ from collapsetheory import multiview as mv
 MODELS = 16  # that train as one batch
 BATCH_STEPS = 100
 SMALL = mv.Setting(classes=5, foreign=1, neurons=8, train_samples=100, view_patches=4, lr=30)
-FEW = mv.Setting.preset("paper", dimension=256)
+PAPER = mv.Setting.preset("paper")
+LOW_DIMENSION = mv.Setting.preset("paper", dimension=256)
 EVALUATION = """
 from collapsetheory import multiview as mv
 networks = mv.initialise(mv.draw(mv.Setting(noise_norm=0)), 4, device={device!r})
@@ -90,9 +91,8 @@ def compare_finite_steps(setting, device, *, models, steps):
     labels = explicit.labels.repeat_interleave(models)
 
     def logits():
-        by_patch = mv.smoothed_relu(rows @ weight.flatten(1), setting).unflatten(
-            1, weight.shape[1:]
-        )
+        inputs = (rows @ weight.flatten(1)).unflatten(1, weight.shape[1:])
+        by_patch = mv.smoothed_relu(inputs, setting)
         by_sample = rows.new_zeros(setting.train_samples, models, setting.classes)
         return by_sample.index_add(0, owners, by_patch.sum(-1))
 
@@ -120,8 +120,8 @@ def main():
         ["small", *compare_steps(SMALL, device, steps=30)],
         ["preset", *compare_steps(mv.Setting(), device)],
         ["preset, few dimensions", *compare_steps(mv.Setting(), device, dimension=64)],
-        ["paper", *compare_finite_steps(mv.Setting.preset("paper"), device, models=2, steps=4)],
-        ["paper, few dimensions", *compare_finite_steps(FEW, device, models=2, steps=8)],
+        ["paper", *compare_finite_steps(PAPER, device, models=2, steps=4)],
+        ["paper, few dimensions", *compare_finite_steps(LOW_DIMENSION, device, models=2, steps=8)],
     ]
     report(["Setting", "d", "Direct, ms a step", "Ours", "Ratio", "Relative difference"], rows)
 

@@ -18,6 +18,7 @@ POOL = 100_000  # samples, from which an unbalanced training set is picked
 FINITE_MODELS = 2
 
 PAPER = mv.Setting.preset("paper", **TESTS)
+# Every constant of this is given, so a change derives again only those that it sets to None.
 INFINITE = mv.Setting(**asdict(PAPER) | {"dimension": None, "patch_noise_norm": 0})
 CHANGES = {
     "None": {},
@@ -55,8 +56,9 @@ def four_learners(data: mv.Samples, seed: int) -> list[mv.Errors]:
 def row(name: str, sets: list[mv.Samples]) -> list[object]:
     """Return each learner's mean single-view error, and the largest multi-view error."""
     by_seed = [four_learners(data, seed) for data, seed in zip(sets, SEEDS, strict=True)]
-    errors = np.mean([[np.mean(each, axis=1) for each in learners] for learners in by_seed], axis=0)
-    return [name, *errors[:, 0], errors[:, 1].max()]
+    single_view = [[errors.single_view.mean() for errors in learners] for learners in by_seed]
+    multi_view = [[errors.multi_view.mean() for errors in learners] for learners in by_seed]
+    return [name, *np.mean(single_view, axis=0), np.mean(multi_view, axis=0).max()]
 
 
 def main() -> None:
