@@ -15,7 +15,7 @@ from collapsetheory.multiview.data._samples import draw
 from collapsetheory.multiview.experiment._evaluation import SampleKind, error_rates, evaluate
 from collapsetheory.multiview.experiment._measurement import Learner, Measurement, Rates, joined
 from collapsetheory.multiview.experiment._plan import ExperimentPlan
-from collapsetheory.multiview.model._networks import Networks, accuracy
+from collapsetheory.multiview.model._networks import Networks, accuracy, weights_per_model
 from collapsetheory.multiview.training._learners import distill, self_distill, train
 from collapsetheory.multiview.training._soft_labels import soft_labels
 
@@ -138,8 +138,7 @@ def _self_distil_and_measure(
 ) -> list[Measurement]:
     """Return each seed's measurement. There may be many more pairs than members."""
     setting = plan.setting
-    weights_each = members.weights[0].numel() + members.noise[0].numel()
-    at_once = max(_PAIR_WEIGHTS_AT_ONCE // weights_each, 1)
+    at_once = max(_PAIR_WEIGHTS_AT_ONCE // weights_per_model(members), 1)
     parts: list[list[Measurement]] = [[] for _ in seeds]
     for first in range(0, len(plan.pairs), at_once):
         taught, teachers = zip(*plan.pairs[first : first + at_once], strict=True)

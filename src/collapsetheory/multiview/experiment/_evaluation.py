@@ -41,7 +41,8 @@ def evaluate(
     A sample is wrong unless its label's logit is above every other.
 
     Args:
-        networks: The models. All see the same samples.
+        networks: The models. All see the same samples. The noise drawn for those depends on the
+            other models and ensembles, which changes an error only within its sampling error.
         ensembles: Lists of models whose logits are summed. By default each model stands alone.
         single_view_tests: The default is the setting's.
         multi_view_tests: The default is the setting's.

@@ -46,10 +46,12 @@ class InfiniteMargins:
         self._table: Annotated[Tensor, "level", "feature", "class", "ensemble"]
         self._table = _by_ensemble(networks.logit_table(), ensembles)
         self._pool = _noise_logits(networks.setting, seed)
+        # Each member's noise moves a margin by at most the pool's spread.
         spread = float(self._pool.max() - self._pool.min())
         self._reach_of_noise = spread * self._table.new_tensor(self._sizes)
 
     def __call__(self, samples: Samples) -> Margins:
+        """Return the margins, without their noise where that could not change their sign."""
         labels = samples.labels.to(self._table.device)
         logits = sum_over_features(self._table, samples.levels)
         margins = _margins(logits, labels)
@@ -80,20 +82,22 @@ class FiniteMargins:
         setting, dimension = networks.setting, self._vectors.shape[1]
         self.chunk = max(_PATCH_ENTRIES_AT_ONCE // dimension, setting.classes)
 
-        # For each neuron, the most that noise of norm 1 adds to its input.
-        reach = _EXTREME_DEVIATIONS * self._vectors.norm(dim=1) / math.sqrt(dimension)
-        of_feature_noise = setting.feature_noise * networks.weights.abs().sum(1)
-        on_a_patch = setting.patch_noise_norm * reach + of_feature_noise
-        self._lowest = self._summed(_shifted_table(networks, -on_a_patch))
-        self._highest = self._summed(_shifted_table(networks, on_a_patch))
-        on_pure_noise = smoothed_relu(setting.noise_norm * reach + of_feature_noise, setting)
-        self._from_pure_noise = self._summed(on_pure_noise.sum(-1))
+        # A reach is the most that some noise moves each neuron's input. The first is for norm 1.
+        unit_reach = _EXTREME_DEVIATIONS * self._vectors.norm(dim=1) / math.sqrt(dimension)
+        feature_noise_reach = setting.feature_noise * networks.weights.abs().sum(1)
+        patch_reach = setting.patch_noise_norm * unit_reach + feature_noise_reach
+        pure_noise_reach = setting.noise_norm * unit_reach + feature_noise_reach
+
+        # The activation never falls, so these bound the logits. Pure noise adds at least 0.
+        self._lowest = self._summed(_shifted_table(networks, -patch_reach))
+        self._highest = self._summed(_shifted_table(networks, patch_reach))
+        self._most_from_pure_noise = self._summed(smoothed_relu(pure_noise_reach, setting).sum(-1))
 
     def __call__(self, samples: Samples) -> Margins:
         """Return the margins, or a lower bound where that is positive for every ensemble."""
         labels = samples.labels.to(self._vectors.device)
         own = (torch.arange(len(labels), device=labels.device), labels)
-        worst = sum_over_features(self._highest, samples.levels) + self._from_pure_noise
+        worst = sum_over_features(self._highest, samples.levels) + self._most_from_pure_noise
         worst[own] = sum_over_features(self._lowest, samples.levels)[own]
         margins = _margins(worst, labels)
 

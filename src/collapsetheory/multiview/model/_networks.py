@@ -168,6 +168,11 @@ def accuracy(
     return is_right.double().mean(-1)
 
 
+def weights_per_model(networks: Networks) -> int:
+    """Return the number of weights that one network of a batch holds."""
+    return networks.weights[0].numel() + networks.noise[0].numel()
+
+
 def checked_weight_count(setting: Setting, models: int, samples: int) -> int:
     """Return the number of weights in `models` networks, and refuse too many."""
     count = models * setting.classes * setting.neurons * setting.directions(samples)

@@ -1,6 +1,5 @@
 """The one training loop, for every learner and both kinds of data. It goes a block at a time."""
 
-from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import torch
@@ -11,7 +10,7 @@ from tqdm import tqdm
 from collapsetheory._core.devices import full_precision
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.replay import Step, replayable
-from collapsetheory.multiview.model._networks import Networks
+from collapsetheory.multiview.model._networks import Networks, weights_per_model
 from collapsetheory.multiview.training._finite import FiniteDynamics, checked_input_count
 from collapsetheory.multiview.training._infinite import InfiniteDynamics
 from collapsetheory.multiview.training._rule import PerLogit, Rule
@@ -61,9 +60,8 @@ def block_size(weights_each: int, device: torch.device) -> int:
 
 def descend(networks: Networks, rule: Rule, length: Length, bar_label: str | None = None) -> None:
     """Train the networks in place. A progress bar is shown if it has a label."""
-    weights_each = networks.weights[0].numel() + networks.noise[0].numel()
     inputs_each = checked_input_count(networks.setting, len(networks.data[0]))
-    size = block_size(max(weights_each, inputs_each), networks.weights.device)
+    size = block_size(max(weights_per_model(networks), inputs_each), networks.weights.device)
     bar = tqdm(
         total=len(networks), desc=bar_label, unit="model", disable=bar_label is None, leave=None
     )
@@ -83,13 +81,13 @@ def _advance(block: Networks, rule: Rule, length: Length) -> None:
         InfiniteDynamics(block) if setting.dimension is None else FiniteDynamics(block)
     )
     labels = one_hot(block.train_labels, setting.classes).to(block.weights)
-    is_training = labels.new_ones((len(block), 1, 1))
+    is_training = labels.new_ones((len(block), 1, 1))  # changed in place, for a graph to read
 
     def plain_step() -> None:
         dynamics.move(rule.pull(dynamics.logits(), labels, setting).mul_(is_training))
 
     step: Step = plain_step
-    if sum(length) >= _STEPS_THAT_REPAY_A_GRAPH:
+    if length.steps + length.extra_steps >= _STEPS_THAT_REPAY_A_GRAPH:
         step = replayable(plain_step, dynamics.state)
 
     _repeat(step, length.steps)
@@ -102,6 +100,6 @@ def _advance(block: Networks, rule: Rule, length: Length) -> None:
     dynamics.finish()
 
 
-def _repeat(step: Callable[[], None], times: int) -> None:
+def _repeat(step: Step, times: int) -> None:
     for _ in range(times):
         step()
