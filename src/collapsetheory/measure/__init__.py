@@ -33,6 +33,7 @@ from collapsetheory.measure._collapse.weights.nc3 import nc3
 from collapsetheory.measure._collapse.weights.nc4 import nc4
 from collapsetheory.measure._collapse.weights.ncc_accuracy import ncc_accuracy
 from collapsetheory.measure._collapse.weights.row_alignment import row_alignment
+from collapsetheory.measure._collapse.weights.self_duality import self_duality
 from collapsetheory.measure._input import classes_of
 from collapsetheory.measure._registry import MeasureKind, MeasureScale
 from collapsetheory.measure._similarity.arrays import similarity
@@ -98,6 +99,7 @@ __all__ = [
     "rank",
     "row_alignment",
     "schatten_norm",
+    "self_duality",
     "similarity",
     "svcca",
     "uniformity",

@@ -12,7 +12,8 @@ from scipy.spatial.distance import cdist, pdist
 from collapsetheory import measure
 from collapsetheory.measure import UndefinedError
 from collapsetheory.measure._collapse import classes, classifier
-from collapsetheory.measure._collapse.tiles import pairs, whitening
+from collapsetheory.measure._collapse.tiles import grams, pairs, whitening
+from collapsetheory.measure._collapse.weights import self_duality
 
 from .. import definitions
 from ..definitions import clusters, seeds
@@ -39,6 +40,7 @@ def by_definition(X, labels, W, outside):
     variances = np.bincount(labels, np.sum((X - M[labels]) ** 2, axis=1)) / np.bincount(labels)
     sums = np.add.outer(variances, variances)[np.triu_indices(K, 1)]
     inverse = np.linalg.pinv(centred, rcond=1e-3)
+    scores, simplex = W[:K] @ centred.T, np.eye(K) - 1 / K
     return by_class, values | {
         "norm_spread": norms.std() / norms.mean(),
         "angle_spread": pdist(centred, "cosine").std(),
@@ -47,6 +49,7 @@ def by_definition(X, labels, W, outside):
         "cdnv": np.mean(sums / (2 * pdist(M, "sqeuclidean"))),
         "nc1_pinv": np.sum(((X - M[labels]) @ inverse) ** 2) / len(X),
         "nc3": np.linalg.norm(unit((W[:K] - W[:K].mean(axis=0)).ravel()) - unit(centred.ravel())),
+        "self_duality": np.linalg.norm(unit(scores.ravel()) - unit(simplex.ravel())),
         "nc4": 1 - agrees.mean(),
         "ncc_accuracy": np.mean(nearest == labels),
         "etf_distance": definitions.etf_distance(X, labels),
@@ -68,7 +71,8 @@ def test_every_measure_in_small_tiles(monkeypatch, K, d):
     monkeypatch.setattr(pairs, "TILE_SIDE", 16)
     monkeypatch.setattr(pairs, "_HELD_CLASSES", 49)
     monkeypatch.setattr(classes, "CACHED_VALUES", 100)
-    monkeypatch.setattr(classes, "CLASSES_IN_A_PRODUCT", 20)
+    for module in (classes, grams, self_duality):
+        monkeypatch.setattr(module, "CLASSES_IN_A_PRODUCT", 20)
     monkeypatch.setattr(classifier, "_WIDENED_OUTPUTS", 30)
     monkeypatch.setattr(whitening, "_PANEL_AXES", 8)
     X, labels, W, outside = case(K, K, d)
@@ -84,6 +88,7 @@ def test_each_function_gives_its_definition(seed, K, d):
     X, labels, W, outside = case(seed, K, d)
     values = by_definition(X, labels, W, outside)[1]
     further = {"class_alignment": [W], "class_agreement": [W], "outside_cosine": [outside]}
+    further["self_duality"] = [W]
     for name in ["norm_spread", "angle_spread", "uniformity", "uniformity_spread", *further]:
         found = getattr(measure, name)(X, labels, *further.get(name, []))
         assert found == approx(values[name], abs=1e-9)
@@ -132,6 +137,13 @@ def test_zero_rows_and_zero_means_have_no_cosine():
         measure.outside_cosine([1, 2], [0, 1], [0.1, 0.2, -0.3])
     with pytest.raises(UndefinedError, match="a mean is zero in X"):
         measure.outside_cosine([0, 2], [0, 1], [1])
+
+
+@pytest.mark.parametrize("K", [3, 9])
+def test_a_classifier_that_cannot_see_the_means_has_no_self_duality(K):
+    lengths = np.arange(1.0, K + 1)[:, None]
+    with pytest.raises(UndefinedError, match="every class mean the same scores"):
+        measure.self_duality(lengths * [0.3, 0.1], range(K), lengths * [-0.1, 0.3])
 
 
 def test_no_matrix_of_all_pairs_is_held():
