@@ -13,10 +13,17 @@ import numpy as np
 from collapsetheory._core.arrays import FloatArray, IntArray
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.ranks import rank_of
-from collapsetheory._core.rounding import DOUBLE, DOUBLE_EPS, Matrix, Rounding, entry_errors
+from collapsetheory._core.rounding import (
+    DOUBLE,
+    DOUBLE_EPS,
+    Matrix,
+    Rounding,
+    entry_errors,
+    largest_size,
+)
 from collapsetheory.measure._collapse.gathering.class_index import LeftOut, positions_in
 from collapsetheory.measure._collapse.sums import FirstPass
-from collapsetheory.measure._input import LabelVector, matrix
+from collapsetheory.measure._input import LabelVector, check_size
 from collapsetheory.measure._spans import CACHED_VALUES, spans
 from collapsetheory.measure._undefined import UndefinedError
 
@@ -105,9 +112,8 @@ class ClassStatistics:
             np.add(self._sums.anchors[self._slots[block]], shifts, out=self.means[block])
             self.variances[block] = np.maximum(squares[block] - np.vecdot(shifts, shifts), 0.0)
         if self.K > 0:  # the sizes of features that came unchecked
-            matrix(
-                self.name, [self.means.max(), self.means.min(), np.sqrt(squares.max() / self.width)]
-            )
+            sizes = [self.means.max(), -self.means.min(), np.sqrt(squares.max() / self.width)]
+            check_size(self.name, largest_size(self.name, np.array(sizes)))
         size = np.sqrt(np.sum(self.norms**2 + squares * (1 + self.counts / _SHORT_SUM)))
         self._resolution = float(_MEAN_ERROR * size)  # means closer than this are equal
 
@@ -149,21 +155,29 @@ class ClassStatistics:
         means -= self._centre
         return means
 
-    def centred_norms(self) -> ClassValues:
-        """The length of each centred mean. It is undefined if the means all coincide."""
+    def check_distinct(self) -> None:
+        """Raise `UndefinedError` if the means all coincide."""
         if self._coincide:
             raise UndefinedError(f"undefined: every class has the same mean in {self.name}")
+
+    def check_nonzero(self) -> None:
+        """Raise `UndefinedError` if the means all vanish."""
+        if self.norms.max() <= self.noise_reach and self._vanishes(self._root):
+            raise UndefinedError(f"undefined: every class mean is zero in {self.name}")
+
+    def centred_norms(self) -> ClassValues:
+        """The length of each centred mean, after `check_distinct`."""
+        self.check_distinct()
         return self._centred_norms
 
     def centred_means(self) -> Means:
-        """All the centred means, as a new array. It is undefined if they all coincide."""
-        self.centred_norms()
+        """All the centred means, as a new array, after `check_distinct`."""
+        self.check_distinct()
         return self.centred(slice(None))
 
     def nonzero_means(self) -> Means:
-        """The uncentred means. It is undefined if they all vanish."""
-        if self.norms.max() <= self.noise_reach and self._vanishes(self._root):
-            raise UndefinedError(f"undefined: every class mean is zero in {self.name}")
+        """The uncentred means, after `check_nonzero`."""
+        self.check_nonzero()
         return self.means
 
     def cancel(self, classes: IntArray, factors: FloatArray, *, centred: bool = True) -> bool:
@@ -210,7 +224,7 @@ class ClassStatistics:
     @cached_property
     def span(self) -> MeanSpan:
         """The span of the centred means, without the directions that are rounding."""
-        self.centred_norms()  # undefined if the means all coincide
+        self.check_distinct()
         axes, spreads, _ = np.linalg.svd(self._centred_root.T, full_matrices=False)
         noise = max(self._resolution, spreads[0] * len(spreads) * DOUBLE_EPS)
         rank = max(min(int(np.count_nonzero(spreads > noise)), self.K - 1), 1)

@@ -98,7 +98,7 @@ class MeasuredLayer:
 
     def nonzero_spectrum(self) -> ClassValues:
         """The `spectrum`. It is undefined if the means all vanish."""
-        self.classes.nonzero_means()
+        self.classes.check_nonzero()
         return self.spectrum
 
     @property

@@ -48,15 +48,19 @@ class LayerFeatures(NamedTuple):
 def matrix(name: str, value: object, layout: Layout = _PLAIN) -> FeatureMatrix:
     """Return finite real features as samples × features, without a copy where none is needed."""
     floats = as_floats(name, value)
-    largest = largest_size(name, floats)
+    check_size(name, largest_size(name, floats))
+    if floats.ndim > 2 and layout.spatial == "pool":
+        floats = floats.astype(float, copy=False)
+    return as_rows(name, floats, layout.spatial, layout.axis_of(name))
+
+
+def check_size(name: str, largest: float) -> None:
+    """Raise if the measures would overflow or underflow on values of this largest size."""
     if largest > 0 and not 1 / _EXTREME < largest < _EXTREME:
         raise InputError(
             f"the largest value of {name} must be from {1 / _EXTREME:g} to {_EXTREME:g} in size, "
             f"got {largest:g}; rescale it"
         )
-    if floats.ndim > 2 and layout.spatial == "pool":
-        floats = floats.astype(float, copy=False)
-    return as_rows(name, floats, layout.spatial, layout.axis_of(name))
 
 
 def read_features(

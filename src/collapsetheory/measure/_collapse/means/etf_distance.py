@@ -33,7 +33,7 @@ def etf_distance(
 
 
 def _from_layer(layer: MeasuredLayer) -> float:
-    layer.classes.centred_norms()  # undefined if the means all coincide
+    layer.classes.check_distinct()
     K = layer.classes.K
     if layer.classes.width < K:
         return projection_distance(layer.grams.centred, rank=K - 1)

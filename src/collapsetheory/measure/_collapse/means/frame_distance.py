@@ -31,7 +31,7 @@ def frame_distance(
 
 
 def _from_layer(layer: MeasuredLayer) -> float:
-    layer.classes.nonzero_means()  # undefined if they all vanish
+    layer.classes.check_nonzero()
     return projection_distance(layer.grams.uncentred, rank=layer.classes.K)
 
 

@@ -71,7 +71,7 @@ class Grams:
 
     def span(self) -> MeanSpan:
         """`ClassStatistics.span`, without the spreads that are within the tolerance of zero."""
-        self._classes.centred_norms()  # undefined if the means all coincide
+        self._classes.check_distinct()
         span = self._span_by_short_cut() if self._may_cut_short else None
         return self._classes.span.leading(self._tolerance) if span is None else span
 
