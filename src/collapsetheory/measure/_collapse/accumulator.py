@@ -81,11 +81,13 @@ class CollapseAccumulator:
             features: As in `collapse`, with the same layers each time. Tensors may require grad.
             labels: As in `collapse`.
         """
-        self._add(self._passes, self._reader.read(features, labels), self._ignored, self._scatter)
+        batch = self._reader.read(features, labels)
+        self._add(self._passes, batch, self._ignored, scatter=self._scatter)
 
     def add_outside(self, features: BatchLayers) -> None:
         """Count a batch of the same layers on data from outside the classes: `outside_cosine`."""
-        self._add(self._outside, self._reader.read_outside(features), IgnoredLabels(), False)
+        batch = self._reader.read_outside(features)
+        self._add(self._outside, batch, IgnoredLabels(), scatter=False)
 
     def result(
         self,
@@ -139,6 +141,7 @@ class CollapseAccumulator:
         passes: dict[str, FirstPass],
         batch: Mapping[str, LabelledRows],
         ignored: IgnoredLabels,
+        *,
         scatter: bool,
     ) -> None:
         if passes:
@@ -147,7 +150,8 @@ class CollapseAccumulator:
             first_pass.check(batch[name].features.rows, batch[name].labels)
         for name, ((title, rows, precision), labels) in batch.items():
             earlier = passes.get(name)
-            if earlier is None or earlier.sums is None:  # the first samples that count settle these
+            if earlier is None or earlier.sums is None:
+                # The first samples that have a class settle the place and the precision.
                 place = self._reader.place_of(rows)
                 passes[name] = FirstPass(
                     title, precision, scatter=scatter, place=place, ignored=ignored

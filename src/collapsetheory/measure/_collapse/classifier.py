@@ -9,6 +9,7 @@ from collapsetheory._core.arrays import FloatArray, IntArray
 from collapsetheory._core.errors import InputError
 from collapsetheory._core.rounding import as_floats
 from collapsetheory.measure._collapse.classes import ClassStatistics
+from collapsetheory.measure._collapse.gathering.class_index import is_digits
 from collapsetheory.measure._collapse.gathering.place import Place, Placed
 from collapsetheory.measure._input import LabelVector, matrix
 from collapsetheory.measure._spans import spans
@@ -17,7 +18,6 @@ Weight: TypeAlias = Annotated[FloatArray, "output", "feature"]  # in float32 if 
 Outputs: TypeAlias = list[int]  # the output that belongs to each class
 Predictions: TypeAlias = Annotated[IntArray, "sample"]  # the output with the highest score
 
-_MOST_DIGITS = 18  # of a label that can be a row number
 _CLASSES_SHOWN = 6
 _WIDENED_OUTPUTS = 1024  # rows of the weight that are held in float64 at a time
 
@@ -63,7 +63,7 @@ class LinearClassifier:
 def outputs_of(classes: LabelVector, output_count: int) -> Outputs | None:
     """Each class's output, if the labels are distinct row numbers or their digits."""
     labels = classes.tolist()
-    if classes.dtype.kind in "US" and not all(map(_is_digits, labels)):
+    if classes.dtype.kind in "US" and not all(map(is_digits, labels)):
         return None
     outputs = [int(label) for label in labels]
     if len(set(outputs)) < len(outputs) or not all(0 <= each < output_count for each in outputs):
@@ -102,10 +102,6 @@ def read_classifier(weight: object, bias: object, classes: ClassStatistics) -> L
             "that the classifier was trained on, or leave the weight out"
         )
     return LinearClassifier(W, offsets, outputs, classes.place)
-
-
-def _is_digits(label: str | bytes) -> bool:
-    return label.isascii() and label.isdigit() and len(label) <= _MOST_DIGITS
 
 
 def _listed(classes: LabelVector) -> str:

@@ -29,15 +29,16 @@ DISTANCE_PANEL = CollapsePanel("Distance of the class means", position=2)
 RANK_PANEL = CollapsePanel("Rank of the class means", position=3)
 
 SPHERE_GROUP = "the centred means on a sphere"
-BY_CLASS_GROUP = "each class against a classifier or outside data"
+BY_CLASS_GROUP = "the classes against a classifier or outside data"
 
 
 @dataclass(frozen=True, kw_only=True)
 class CollapseMeasure(Measure):
     """One column of `collapse`, and one attribute of each of its layers.
 
-    It has one of the four functions `from_`, or else `from_samples` and `from_layer`. Each raises
-    `UndefinedError` where the measure has no value. Values by class are in the result too.
+    One of the four `from_` functions computes it, and `from_samples` may have `from_layer` as a
+    stand-in for one pass. Each raises `UndefinedError` where the measure has no value. Values by
+    class are in the result too.
 
     Attributes:
         from_layer: Its value from the first pass, or None if that does not tell.

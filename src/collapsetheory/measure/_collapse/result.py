@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _WIDTH = "width"
-# The other columns that are not measures. They say what each layer's measures were taken on.
+# Like the width, these columns are not measures. They say what each layer's measures were taken on.
 _COUNTS: dict[str, Callable[["LayerCollapse"], int]] = {
     "samples": lambda layer: int(layer.counts.sum()),
     "classes": lambda layer: len(layer.classes),
@@ -169,22 +169,28 @@ class Collapse:
 
     def __repr__(self) -> str:
         title = f"{self.counts.sum():,} samples in {len(self.classes):,} classes"
-        groups: dict[tuple[bool, str], list[str]] = {(False, ""): [_WIDTH]}
-        for name in filter(self._applies, COLLAPSE_MEASURES):
-            measure = COLLAPSE_MEASURES[name]
-            groups.setdefault((measure.of_means, measure.group), []).append(name)
-        tables = [self.table(columns) for columns in groups.values()]
+        title += f", Schatten p={self.p:g}"
+        if self.min_count > 1:
+            title += f", min_count={self.min_count:,}"
+        tables = [self.table(columns) for columns in self._printed_columns()]
+        notes = list(self.undefined)
 
-        layers = self.layers.values()
+        layers = list(self.layers.values())
         counts = {tuple(count(layer) for count in _COUNTS.values()) for layer in layers}
         if len(counts) > 1:
             title = f"Up to {title}"
             tables.insert(0, self.table(list(_COUNTS)))
-        title += f", Schatten p={self.p:g}"
-        if self.min_count > 1:
-            title += f", min_count={self.min_count:,}"
-        notes = _left_out_notes(next(iter(layers)).left_out) if len(counts) == 1 else []
-        return summary(title, self.spatial, "\n\n".join(tables), [*notes, *self.undefined])
+        else:
+            notes = _left_out_notes(layers[0].left_out) + notes
+        return summary(title, self.spatial, "\n\n".join(tables), notes)
+
+    def _printed_columns(self) -> list[list[str]]:
+        """The columns of each printed table. Measures share one if `of_means` and `group` agree."""
+        tables: dict[tuple[bool, str], list[str]] = {(False, ""): [_WIDTH]}
+        for name in filter(self._applies, COLLAPSE_MEASURES):
+            measure = COLLAPSE_MEASURES[name]
+            tables.setdefault((measure.of_means, measure.group), []).append(name)
+        return list(tables.values())
 
     def _applies(self, measure: str) -> bool:
         layers = self.layers.values()

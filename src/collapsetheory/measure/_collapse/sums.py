@@ -13,7 +13,7 @@ from collapsetheory.measure._input import LabelVector
 _WIDEST_SCATTER = 4096  # a width × width matrix then takes 128 MiB
 _ROWS_AT_ONCE = 4096  # so many make up for the traffic of updating the outer products
 _SPARE_SHARE = 64  # when the sums run out of rows, they get one to spare for so many in use
-_ONLY_THE_USUAL = IgnoredLabels()
+_ONLY_MINUS_100 = IgnoredLabels()
 
 
 class ClassSums(NamedTuple):
@@ -61,7 +61,7 @@ class FirstPass:
         *,
         scatter: bool = False,
         place: Place = HOST,
-        ignored: IgnoredLabels = _ONLY_THE_USUAL,
+        ignored: IgnoredLabels = _ONLY_MINUS_100,
     ) -> None:
         self.name = name
         self.precision = precision

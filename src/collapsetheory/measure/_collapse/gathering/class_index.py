@@ -40,10 +40,9 @@ class IgnoredLabels:
         for label in _listed(ignore):
             text = label if isinstance(label, str) else str(int(label))
             self._texts.append(text)
-            digits = text.removeprefix("-")
-            if digits.isascii() and digits.isdigit() and len(digits) <= _MOST_DIGITS:
+            if is_digits(text.removeprefix("-")):
                 self._numbers.append(int(text))
-                self._texts.append(f"{text}.0")
+                self._texts.append(f"{text}.0")  # as a table of floats writes it
 
     def kept(self, labels: LabelVector) -> Annotated[BoolArray, "sample"]:
         """Which samples have a class."""
@@ -51,6 +50,11 @@ class IgnoredLabels:
             return has_class(labels) & ~np.isin(labels, [text.encode() for text in self._texts])
         ignored = self._texts if labels.dtype.kind == "U" else self._numbers
         return has_class(labels) & ~np.isin(labels, ignored) if ignored else has_class(labels)
+
+
+def is_digits(text: str | bytes) -> bool:
+    """Whether a label is a whole number without a sign, written out."""
+    return text.isascii() and text.isdigit() and len(text) <= _MOST_DIGITS
 
 
 def _listed(ignore: Ignore) -> list[int | str]:

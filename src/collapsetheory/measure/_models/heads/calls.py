@@ -120,10 +120,11 @@ class LinearMaps:
         """
         listener.started()
         watcher = _Watcher(self.matrices, listener)
-        needs_all = only is None or module_of(only) in self._multiplied
+        wanted = None if only is None else module_of(only)
+        needs_all = wanted is None or wanted in self._multiplied
         with ExitStack() as hooks:
             for module, name in self.modules.items():
-                if needs_all or name == module_of(str(only)):
+                if needs_all or name == wanted:
                     enter = module.register_forward_pre_hook(partial(watcher.enter, name))
                     hooks.enter_context(enter)
                     leave = module.register_forward_hook(watcher.leave, with_kwargs=True)

@@ -199,9 +199,8 @@ class HeadFinder:
         earlier = list(outputs.values())[: list(outputs).index(fitting[0])]
         if any(scores.width > first.width and scores.equal_to for scores in earlier):
             return None
-        if len(fitting) > 1 and any(
-            outputs[each].source != (first.source or "") for each in fitting
-        ):
+        sources = {outputs[each].source for each in fitting}
+        if len(fitting) > 1 and (len(sources) > 1 or first.source is None):  # rival heads
             return None
         # Scores by position are taken before any upsampling, at the classifier's own resolution.
         from_call = self._by_position and first.source is not None
