@@ -226,3 +226,19 @@ def test_a_forgotten_shift_is_pointed_out(caplog):
     assert not caplog.records
     by_token(model, batches)
     assert caplog.text.count("pass shift=1") == 1
+
+
+@pytest.mark.parametrize(("vocabulary", "min_count"), [(12, 3), (10_000, 2), (10_000, 3)])
+def test_one_pass_sums_no_scatter_that_rare_tokens_would_spoil(vocabulary, min_count):
+    model = seeded(lambda: nn.Embedding(vocabulary, 4))
+    common = integers(5, 4, 30)
+    options = {"spatial": "positions", "shift": 1, "min_count": min_count, "second_pass": False}
+    found = measure.model_collapse(model, [common], **options)[""]
+    if min_count > 2 and vocabulary > 12:
+        assert found.nc1_pinv is None
+    else:
+        rows, labels = model(common)[:, :-1].flatten(0, 1), common[:, 1:].flatten()
+        assert found.nc1_pinv == approx(measure.nc1_pinv(rows, labels))
+    with_rare = torch.cat([common, torch.full((4, 1), 7)], dim=1)
+    found = measure.model_collapse(model, [with_rare], **options | {"min_count": 5})[""]
+    assert "second pass" in found.undefined["nc1_pinv"]

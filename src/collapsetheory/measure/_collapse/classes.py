@@ -72,7 +72,7 @@ class ClassStatistics:
         left_out: How many classes and samples do not count.
         means: The uncentred means.
         variances: The mean squared distance of each class's samples from its mean.
-        has_mixed_scatter: Whether the outer products were kept, but hold classes that are left out.
+        has_mixed_scatter: Whether outer products would hold classes that are left out.
     """
 
     def __init__(
@@ -99,10 +99,8 @@ class ClassStatistics:
                 f"got {outside.width}"
             )
 
-        outer_products = first_pass.outer_products
-        # A class of one sample adds nothing to them.
-        self.has_mixed_scatter = outer_products is not None and bool(np.any(rare_counts > 1))
-        self._outer_products = None if self.has_mixed_scatter else outer_products
+        self.has_mixed_scatter = bool(np.any(rare_counts > 1))  # one sample has no scatter
+        self._outer_products = None if self.has_mixed_scatter else first_pass.outer_products
 
         self.means: Means = np.empty((self.K, self.width))
         squares = self._sums.squares[self._slots] / self.counts

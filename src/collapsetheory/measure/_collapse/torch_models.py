@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 # Labels by position are taken for some of a head's outputs if they reach this share of them. The
 # tags of a few word classes are not tokens of a vocabulary, though they are among its numbers.
 _LEAST_SHARE_OF_OUTPUTS = 0.5
+_LARGE_VOCABULARY = 10_000  # any text in so many tokens has some that come just twice
 _VOID_LABELS = (-1, 255)  # what segmentation data sets give to pixels without a class
 _MOST_CLASSES_WITH_VOID = 254  # among more, 255 is likely to be one of them
 _LOG = logging.getLogger("collapsetheory.measure")
@@ -72,6 +73,7 @@ def model_collapse(
             If it has a single output, that is the logit of class 1 against class 0.
         second_pass: Read the data again, for the measures that need the final means, such as `nc4`.
             Without it, `nc1_pinv` needs a width × width matrix, and is left out above 4,096.
+            So it is for the next tokens of a large vocabulary, with `min_count` above 2.
         ignore: As in `collapse`.
         min_count: As in `collapse`.
         outside: A loader of data from outside the classes. It adds `outside_cosine`.
@@ -117,7 +119,8 @@ def model_collapse(
     if second_pass:
         check_repeatable(loader, "pass a DataLoader or a list, or second_pass=False")
 
-    accumulator = CollapseAccumulator(ignore=ignore, scatter=not second_pass)
+    scatter = not second_pass and not _will_drop_tokens(model, shift, min_count)
+    accumulator = CollapseAccumulator(ignore=ignore, scatter=scatter)
     with evaluating(model):
         for each in batches_of(loader, batch, progress=progress):
             accumulator.add(*source.read(each))
@@ -155,6 +158,17 @@ def _warn_of_void_labels(statistics: Iterable[ClassStatistics]) -> None:
                 void,
                 void,
             )
+
+
+def _will_drop_tokens(model: "nn.Module", shift: int, min_count: int) -> bool:
+    """Whether `min_count` is all but sure to leave out a class of several samples.
+
+    The scatter would then be summed in vain, and that takes most of the time of one pass.
+    """
+    from torch.nn import Embedding
+
+    sizes = [module.num_embeddings for module in model.modules() if isinstance(module, Embedding)]
+    return shift > 0 and min_count > 2 and max(sizes, default=0) >= _LARGE_VOCABULARY
 
 
 def _head_of(
