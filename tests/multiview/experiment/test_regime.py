@@ -73,6 +73,20 @@ def test_too_few_foreign_features_are_named_as_the_cause():
     assert problems["constants"].startswith("foreign is 1 and not 4")
 
 
+def test_fields_that_the_rule_was_not_fitted_for_are_named_beside_another_problem():
+    setting = mv.Setting(power=2, gate=False, classes=40)
+    assert ideal_result(setting).problems() == {}
+    sentence = ideal_result(setting, single=0.3).problems()["untuned"]
+    assert sentence.startswith("power is 2.0 and not 3 to 5, gate is False and not True;")
+
+
+def test_a_student_that_stops_too_soon_is_told_to_go_on():
+    result = ideal_result(mv.Setting(distill_steps=100))
+    result.learners["distilled"].train_accuracy[:] = 0.5
+    assert "raise extra_distill_steps" in result.problems()["not_fitted"]
+    assert "distill_steps is 100 and not 1300" in result.problems()["constants"]
+
+
 def test_training_that_goes_wrong_says_what_broke():
     untrained = mv.run_experiment(mv.Setting(**TINY)).problems()
     assert {"mu", "no_view", "not_fitted", "multi_view_error", "off_the_law"} <= set(untrained)

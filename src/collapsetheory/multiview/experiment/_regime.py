@@ -53,6 +53,25 @@ _SAMPLING_DEVIATIONS = 3
 _FAR_FROM_THE_RULE = 1.25  # as a ratio, either way
 _NOT_FROM_TRAINING = ("mu", "wide_interval")  # problems that no constant of training causes
 
+# The least and the greatest value of each field for which the rule was fitted.
+_FITTED_RANGES = {
+    "classes": (10, 40),
+    "views": (2, 4),
+    "mu": (0.005, 0.03),
+    "train_samples": (200, 1600),
+    "power": (3, 5),
+}
+# These kept their defaults.
+_NOT_VARIED = (
+    "dimension",
+    "view_patches",
+    "view_strengths",
+    "feature_noise",
+    "threshold",
+    "beta",
+    "gate",
+)
+
 
 @dataclass(frozen=True)
 class _Run:
@@ -76,6 +95,7 @@ def regime_problems(setting: Setting, learners: Mapping[Learner, Measurement]) -
     run = _Run(setting, learners)
     findings = {name: check(run) for name, check in _CHECKS.items()}
     if any(sentence for name, sentence in findings.items() if name not in _NOT_FROM_TRAINING):
+        findings["untuned"] = _fields_are_outside_the_fit(setting)
         findings["constants"] = _constants_are_far_from_the_rule(setting)
     return {name: sentence for name, sentence in findings.items() if sentence is not None}
 
@@ -126,7 +146,12 @@ def _training_set_is_not_fitted(run: _Run) -> str | None:
     names = [name for name, measured in run.learners.items() if measured.train_accuracy.min() < 1]
     if not names:
         return None
-    remedy = "raise extra_steps or noise_norm" if "single" in names else "lower cap or push_lr"
+    if "single" in names:
+        remedy = "raise extra_steps or noise_norm"
+    elif "distilled" in names:
+        remedy = "raise extra_distill_steps, or lower cap or push_lr"
+    else:
+        remedy = "lower cap or push_lr"
     return f"the training set was not fitted: {', '.join(names)}; {remedy}"
 
 
@@ -186,6 +211,23 @@ def _an_interval_is_wide(run: _Run) -> str | None:
     return "; ".join(sentences) or None
 
 
+def _fields_are_outside_the_fit(setting: Setting) -> str | None:
+    """Name the fields that may be the cause of another problem, whose advice then seldom helps."""
+    outside = [
+        f"{name} is {getattr(setting, name)} and not {least} to {most}"
+        for name, (least, most) in _FITTED_RANGES.items()
+        if not least <= getattr(setting, name) <= most
+    ]
+    outside += [
+        f"{name} is {getattr(setting, name)} and not {getattr(Setting, name)}"
+        for name in _NOT_VARIED
+        if getattr(setting, name) != getattr(Setting, name)
+    ]
+    if not outside:
+        return None
+    return f"{', '.join(outside)}; the constants were not fitted for that, so change it first"
+
+
 def _constants_are_far_from_the_rule(setting: Setting) -> str | None:
     """Name the given constants that may be the cause of another problem."""
     far = []
@@ -194,7 +236,7 @@ def _constants_are_far_from_the_rule(setting: Setting) -> str | None:
         is_far = max(given, derived) > _FAR_FROM_THE_RULE * min(given, derived)
         is_generous = name in ("members", "pairs", "neurons") or name.endswith("steps")
         if is_far and not (is_generous and given > derived):
-            far.append(f"{name} is {given:.3g} and not {derived:.3g}")
+            far.append(f"{name} is {given:.5g} and not {derived:.5g}")
     if not far:
         return None
     return f"{', '.join(far)}; leave a constant out, and it is derived"
