@@ -213,19 +213,21 @@ def _an_interval_is_wide(run: _Run) -> str | None:
 
 def _fields_are_outside_the_fit(setting: Setting) -> str | None:
     """Name the fields that may be the cause of another problem, whose advice then seldom helps."""
-    outside = [
-        f"{name} is {getattr(setting, name)} and not {least} to {most}"
-        for name, (least, most) in _FITTED_RANGES.items()
-        if not least <= getattr(setting, name) <= most
-    ]
-    outside += [
-        f"{name} is {getattr(setting, name)} and not {getattr(Setting, name)}"
-        for name in _NOT_VARIED
-        if getattr(setting, name) != getattr(Setting, name)
-    ]
-    if not outside:
+    fitted_for = {}
+    for name, (least, most) in _FITTED_RANGES.items():
+        if not least <= getattr(setting, name) <= most:
+            fitted_for[name] = f"{least} to {most}"
+    for name in _NOT_VARIED:
+        if getattr(setting, name) != getattr(Setting, name):
+            fitted_for[name] = str(getattr(Setting, name))
+    if not fitted_for:
         return None
-    return f"{', '.join(outside)}; the constants were not fitted for that, so change it first"
+    found = ", ".join(
+        f"{name} is {getattr(setting, name)} and not {values}"
+        for name, values in fitted_for.items()
+    )
+    remedy = f"first change {' or '.join(fitted_for)}"
+    return f"{found}; the constants were not fitted for that, so {remedy}"
 
 
 def _constants_are_far_from_the_rule(setting: Setting) -> str | None:
