@@ -1,4 +1,4 @@
-"""In a low dimension the patches, and not the weights, decide how much memory a run needs."""
+"""In a low dimension the patches, and not the weights, decide a run's memory and time."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ import torch
 from collapsetheory import InputError
 from collapsetheory import multiview as mv
 from collapsetheory.multiview.data._noisy import noisy_patches
+from collapsetheory.multiview.experiment._plan import plan_experiment
 from collapsetheory.multiview.model import _on_patches
 from collapsetheory.multiview.training import _descent
 from collapsetheory.multiview.training._finite import checked_input_count
@@ -31,6 +32,14 @@ def test_too_many_inputs_are_refused():
     setting = mv.Setting(dimension=128, classes=40, power=5, train_samples=1600)
     with pytest.raises(InputError, match="training patches must be at most 100,000,000"):
         mv.run_experiment(setting)
+
+
+def test_sizes_that_take_hours_are_warned_of(caplog):
+    plan_experiment(mv.Setting.preset("paper"), 0, "cpu")
+    plan_experiment(mv.Setting.preset("full"), 0, "cpu")
+    assert not caplog.text
+    plan_experiment(mv.Setting(dimension=64), 0, "cpu")
+    assert "may take hours: 29,600 steps" in caplog.text
 
 
 def test_logits_are_the_same_a_few_patches_at_a_time(monkeypatch):

@@ -1,5 +1,6 @@
 """An experiment's plan: its arguments, checked once, and what follows from them."""
 
+import logging
 from dataclasses import dataclass
 
 import torch
@@ -12,6 +13,10 @@ from collapsetheory.multiview._setting import Setting
 from collapsetheory.multiview.model._networks import checked_weight_count
 from collapsetheory.multiview.training._descent import block_size
 from collapsetheory.multiview.training._finite import checked_input_count
+
+_LOG = logging.getLogger("collapsetheory.multiview")
+
+_SLOW_INPUT_STEPS = 10**11  # inputs × steps: about half an hour of one core
 
 
 @dataclass(frozen=True)
@@ -43,8 +48,23 @@ def plan_experiment(setting: Setting, first_seed: int, device: DeviceChoice) -> 
     device = choose_device(device)
     largest_batch = max(setting.members, setting.students)  # the pairs train a few at a time
     weights_of_a_seed = checked_weight_count(setting, largest_batch, setting.train_samples)
-    checked_input_count(setting, setting.train_samples)
+    inputs = checked_input_count(setting, setting.train_samples)
+    if device.type == "cpu" and inputs * _least_steps(setting) > _SLOW_INPUT_STEPS:
+        _LOG.warning(
+            f"with a dimension, these sizes may take hours: {_least_steps(setting):,} steps on "
+            f"about {inputs:,} inputs; lower train_samples, view_patches or pairs, or start from "
+            "the preset 'paper'"
+        )
     return ExperimentPlan(setting, seeds, block_size(weights_of_a_seed, device), pairs, device)
+
+
+def _least_steps(setting: Setting) -> int:
+    """Return the steps that the four learners take, over all models, before any extra ones."""
+    return setting.data_seeds * (
+        setting.members * setting.steps
+        + setting.students * setting.distill_steps
+        + setting.pairs * setting.self_distill_steps
+    )
 
 
 def _pairs(members: int, count: int) -> list[tuple[int, int]]:
