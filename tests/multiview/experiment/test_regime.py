@@ -87,6 +87,11 @@ def test_a_student_that_stops_too_soon_is_told_to_go_on():
     assert "distill_steps is 100 and not 1300" in result.problems()["constants"]
 
 
+def test_a_rate_whose_interval_holds_the_law_may_be_off_by_chance():
+    assert "chance" in ideal_result(self_distilled=[0.1, 0.2]).problems()["off_the_law"]
+    assert "chance" not in ideal_result(self_distilled=0.15).problems()["off_the_law"]
+
+
 def test_training_that_goes_wrong_says_what_broke():
     untrained = mv.run_experiment(mv.Setting(**TINY)).problems()
     assert {"mu", "no_view", "not_fitted", "multi_view_error", "off_the_law"} <= set(untrained)

@@ -188,10 +188,13 @@ def _a_rate_is_off_the_law(run: _Run) -> str | None:
     sentences = []
     for name, summary in run.summaries.items():
         error, limit = summary["single_view_error"], summary["predicted"]["limit"]
-        if error > limit + _MOST_ABOVE_THE_LAW[name]:
-            remedy = _REMEDY_ABOVE_THE_LAW[name]
-        elif error >= limit - _MOST_BELOW_THE_LAW:
+        if limit - _MOST_BELOW_THE_LAW <= error <= limit + _MOST_ABOVE_THE_LAW[name]:
             continue
+        low, high = summary["intervals"]["single_view_error"]
+        if low <= limit <= high:
+            remedy = f"that may be chance, so raise {_MODELS_OF[name]} or single_view_tests"
+        elif error > limit:
+            remedy = _REMEDY_ABOVE_THE_LAW[name]
         elif summary["predicted"]["finite_size"] < limit - _MOST_BELOW_THE_LAW / 2:
             remedy = "raise foreign"
         else:
@@ -226,8 +229,8 @@ def _fields_are_outside_the_fit(setting: Setting) -> str | None:
         f"{name} is {getattr(setting, name)} and not {values}"
         for name, values in fitted_for.items()
     )
-    remedy = f"first change {' or '.join(fitted_for)}"
-    return f"{found}; the constants were not fitted for that, so {remedy}"
+    remedy = f"change {' or '.join(fitted_for)}"
+    return f"{found}; the constants were not fitted for that, so it may be the cause: {remedy}"
 
 
 def _constants_are_far_from_the_rule(setting: Setting) -> str | None:
