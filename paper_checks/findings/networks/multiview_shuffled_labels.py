@@ -16,6 +16,11 @@ SETUP = f"{multiview_controls.SETUP} A single teacher leaves at most 0.26 μ."
 PREDICTIONS = {"The student's test error, in μ": above(0.26)}
 AFTER_A_MISS = history.NO_MISS
 TUNING = history.MULTIVIEW_TUNING
+CAUSE = (
+    "The labels lift a class's losing view far above its weights on other features, so even a push "
+    "on random samples teaches that view first. On a tuning seed, with those weights put back to "
+    "initial values, exchanged soft labels left an error of 0.49, and true ones of 0.15."
+)
 
 
 def measure() -> Measurement:

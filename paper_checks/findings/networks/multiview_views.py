@@ -33,6 +33,11 @@ AFTER_A_MISS = (
     "steps and fewer foreign features where V > 2."
 )
 TUNING = history.MULTIVIEW_TUNING
+CAUSE = (
+    "At V = 4, self-distillation is on the edge of the margin. It teaches some views that neither "
+    "model had: a view that nearly won the student's lottery is in s/k of the pushed samples, and "
+    "can outgrow the one that is taught. That cannot happen at V = 2, and should fade as k grows."
+)
 
 
 def distances_from_the_law(result: Result) -> list[Estimate]:
@@ -49,6 +54,12 @@ def distances_from_the_law(result: Result) -> list[Estimate]:
     return [estimates.mean(by_seed, 3) for by_seed in distances]
 
 
+def untaught_views(result: Result) -> float:
+    """Return the share of all views that a self-distilled model has, and its pair had not."""
+    of_the_pairs = result.learners["single"].learned_views[:, result.pairs].any(axis=2)
+    return (result.learners["self_distilled"].learned_views & ~of_the_pairs).mean()
+
+
 def measure() -> Measurement:
     settings = [Setting(views=views, data_seeds=DATA_SEEDS) for views in VIEWS]
     results = multiview_runs.results_of(settings)
@@ -56,7 +67,8 @@ def measure() -> Measurement:
         f"At V = {result.setting.views} one model errs on "
         f"{interval(result.learners['single'].single_view_error.mean(axis=1))}, where the law at "
         f"this size has {lottery_rate(1, result.setting):.3f}, and a student on "
-        f"{result.learners['distilled'].single_view_error.mean():.4f}."
+        f"{result.learners['distilled'].single_view_error.mean():.4f}. Self-distilled models have "
+        f"{untaught_views(result):.3f} of all views from neither of their pair."
         for result in results
     ]
     return Measurement(

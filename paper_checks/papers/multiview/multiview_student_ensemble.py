@@ -24,6 +24,10 @@ PREDICTIONS = {
 }
 AFTER_A_MISS = history.NO_MISS
 TUNING = history.MULTIVIEW_TOLERANCE_TUNING
+CAUSE = (
+    "It holds for the students of a large ensemble, as in the paper. Two members lack a quarter of "
+    "the views. Each student wins a few of those in its own lottery, so joining them still helps."
+)
 
 
 def fall_when_joined(variant: str) -> FloatArray:

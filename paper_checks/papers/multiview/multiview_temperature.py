@@ -18,6 +18,7 @@ PREDICTIONS = {
 }
 AFTER_A_MISS = history.NO_MISS
 TUNING = history.MULTIVIEW_TUNING
+CAUSE = "At T = 100 almost no error is left, so five seeds cannot show a further fall."
 
 
 def measure() -> Measurement:
