@@ -1,6 +1,7 @@
 """The constants that follow from a setting."""
 
 import pickle
+from copy import deepcopy
 from dataclasses import asdict, replace
 
 import pytest
@@ -36,6 +37,20 @@ def test_a_given_constant_stays_and_the_others_follow_it():
     assert replace(mv.Setting(), classes=10, neurons=7).neurons == 7
 
 
+def test_a_constant_that_is_given_at_its_derived_value_stays():
+    setting = mv.Setting()
+    assert (setting.neurons, setting.foreign) == (64, 4)
+    changed = replace(setting, power=5, neurons=64, foreign=4.0)
+    assert changed == mv.Setting(power=5, neurons=64, foreign=4)
+    assert mv.Setting(power=5, neurons=setting.neurons).neurons == 64
+
+
+def test_asdict_gives_plain_numbers():
+    values = asdict(mv.Setting())
+    kinds = {type(value) for value in [*values.values(), *values["faint_strengths"]]}
+    assert kinds == {int, float, bool, tuple, type(None)}
+
+
 def test_constants_can_be_held_fixed():
     setting = mv.Setting()
     expected = asdict(setting) | {"power": 4}
@@ -43,9 +58,9 @@ def test_constants_can_be_held_fixed():
     assert asdict(mv.Setting(**expected)) == expected
 
 
-def test_a_pickled_setting_still_knows_what_was_derived():
-    copy = pickle.loads(pickle.dumps(mv.Setting()))
-    assert replace(copy, power=5) == mv.Setting(power=5)
+def test_a_copied_setting_still_knows_what_was_derived():
+    for copy in (pickle.loads(pickle.dumps(mv.Setting())), deepcopy(mv.Setting())):
+        assert replace(copy, power=5) == mv.Setting(power=5)
 
 
 def test_given_steps_of_distillation_are_exact():

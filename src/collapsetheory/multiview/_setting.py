@@ -8,6 +8,7 @@ from typing import Literal, Self, TypeAlias
 from collapsetheory._core.checks import choice, number, whole
 from collapsetheory._core.errors import InputError
 from collapsetheory.multiview._constants import EXTRA_STEPS_OF, RULES, Constant
+from collapsetheory.multiview._marks import is_marked, marked
 from collapsetheory.multiview._parameters import CHECKS, Parameters
 
 Preset: TypeAlias = Literal["quick", "full", "paper"]
@@ -44,9 +45,7 @@ class Setting(Parameters):
 
     The defaults are the preset ``quick``. A strength is drawn uniformly from its tuple. A field
     whose default is None, but for `dimension`, is derived from the others unless it is given.
-    ``dataclasses.replace`` derives such a field again, unless it changes its value or has
-    ``derived={}``. It cannot tell a value that was derived from the same value given anew, so give
-    a constant to `Setting` or `preset` to hold it fixed.
+    ``dataclasses.replace`` derives such a field again, unless it gives it or has ``derived={}``.
 
     Attributes:
         classes: k. Each class owns V orthonormal features, its views.
@@ -103,19 +102,25 @@ class Setting(Parameters):
 
     def __post_init__(self, derived: Mapping[str, Constant]) -> None:
         left_out = [name for name in RULES if getattr(self, name) is None]
+        handed_on = [name for name in derived if self._is_still(name, derived[name])]
         for field in fields(Parameters):
             if field.name not in left_out:
                 self._check_and_set(field.name, getattr(self, field.name))
 
-        # `replace` passes every field on. One that still has its derived value was not given.
-        handed_on = [name for name in RULES if getattr(self, name) == derived.get(name)]
         to_derive = [name for name in RULES if name in left_out or name in handed_on]
         for name in to_derive:
             # A number of distillation steps that the user gives is exact.
             follows_given_steps = name in EXTRA_STEPS_OF and EXTRA_STEPS_OF[name] not in to_derive
             self._derive(name, 0 if follows_given_steps else RULES[name](self))
-        object.__setattr__(self, "derived", {name: getattr(self, name) for name in to_derive})
+        found = {name: getattr(self, name) for name in to_derive}
+        for name, value in found.items():
+            object.__setattr__(self, name, marked(value))
+        object.__setattr__(self, "derived", found)
         self._check_together()
+
+    def __deepcopy__(self, memo: object) -> Self:
+        """A setting never changes, and a copy of its fields would lose their marks."""
+        return self
 
     @classmethod
     def preset(cls, name: Preset = "quick", /, **changes: object) -> Self:
@@ -129,6 +134,11 @@ class Setting(Parameters):
         for changed in changes:
             choice("a parameter's name", changed, [field.name for field in fields(cls)])
         return cls(**(base | changes))  # type: ignore[arg-type]  # each field checks its value
+
+    def _is_still(self, name: str, derived_value: Constant) -> bool:
+        """Whether `replace` has handed a derived field on, and the user has not given it anew."""
+        value = getattr(self, name)
+        return is_marked(value) and value == derived_value
 
     def _check_and_set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, CHECKS[name](name, value))
