@@ -30,7 +30,7 @@ PREDICTIONS = {
 AFTER_A_MISS = (
     "On a tuning seed, self-distillation at V = 4 was 0.085 below the law. Models had learned "
     "views that neither of a pair had, because a near tie had lifted them. The rule now gives more "
-    "steps and fewer foreign features where V > 2."
+    "steps and fewer foreign features where V > 2. Twice as many steps again gained only 0.003."
 )
 TUNING = history.MULTIVIEW_TUNING
 CAUSE = (

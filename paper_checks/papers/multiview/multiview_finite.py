@@ -19,11 +19,14 @@ SETUP = (
     "seeds, an interval is over the models, and says little about other training sets."
 )
 PREDICTIONS = multiview_runs.FOUR_RATES
-AFTER_A_MISS = history.NO_MISS
+AFTER_A_MISS = (
+    "With 512 dimensions and 16 neurons, both kinds of distillation failed on a tuning seed, so "
+    "the preset has more of each."
+)
 TUNING = f"{history.MULTIVIEW_TUNING} Its size was chosen to fit ten minutes on two cores."
 
 
-def error_in_mu(results: list[Result], learner: Learner) -> Estimate:
+def pooled_error(results: list[Result], learner: Learner) -> Estimate:
     """Return a learner's total test error, over the models of all the seeds."""
     setting = results[0].setting
     single_view = np.concatenate([each.learners[learner].single_view_error for each in results])
@@ -46,7 +49,7 @@ def measure() -> Measurement:
     students = np.concatenate([each.learners["distilled"].single_view_error[0] for each in results])
     listed = ", ".join(f"{error:.3f}" for error in students)
     return Measurement(
-        [estimates.exact(100 * accuracy), *(error_in_mu(results, name) for name in LEARNERS)],
+        [estimates.exact(100 * accuracy), *(pooled_error(results, name) for name in LEARNERS)],
         seed_range(SEEDS),
         f"The students' single-view errors are {listed}.",
     )

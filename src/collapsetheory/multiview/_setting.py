@@ -35,6 +35,7 @@ _PRESETS: dict[Preset, dict[str, object]] = {
         "members": 10,
         "pairs": 14,
         "single_view_tests": 2500,
+        "multi_view_tests": 20_000,
     },
 }
 
