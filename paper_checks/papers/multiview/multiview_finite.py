@@ -7,10 +7,10 @@ from paper_checks import estimates
 from paper_checks.check import Measurement
 from paper_checks.estimates import Estimate
 from paper_checks.shared import history, multiview_runs, sources
-from paper_checks.shared.multiview_runs import FIRST_SEED, LEARNERS, Learner
+from paper_checks.shared.multiview_runs import LEARNERS, Learner
 from paper_checks.shared.wording import seed_range
 
-SEEDS = range(FIRST_SEED, FIRST_SEED + 3)
+SEEDS = range(102, 105)
 
 SOURCE = sources.MULTIVIEW
 CLAIM = f"With noise on every patch, {multiview_runs.FOUR_RATES_CLAIM}"
@@ -21,7 +21,8 @@ SETUP = (
 PREDICTIONS = multiview_runs.FOUR_RATES
 AFTER_A_MISS = (
     "With 512 dimensions and 16 neurons, both kinds of distillation failed on a tuning seed, so "
-    "the preset has more of each."
+    "the preset has more of each. Then, on seeds 100 and 101, self-distilled models erred on "
+    "0.0046 and 0.0008 of the multi-view samples, so the cap and the teacher's scale were lowered."
 )
 TUNING = f"{history.MULTIVIEW_TUNING} Its size was chosen to fit ten minutes on two cores."
 
@@ -48,8 +49,14 @@ def measure() -> Measurement:
     )
     students = np.concatenate([each.learners["distilled"].single_view_error[0] for each in results])
     listed = ", ".join(f"{error:.3f}" for error in students)
+    single_view, multi_view = [], []
+    for name in LEARNERS:
+        measured = [each.learners[name] for each in results]
+        single_view.append(f"`{name}` {np.mean([m.single_view_error for m in measured]):.3f}")
+        multi_view.append(f"`{name}` {np.mean([m.multi_view_error for m in measured]):.2g}")
     return Measurement(
         [estimates.exact(100 * accuracy), *(pooled_error(results, name) for name in LEARNERS)],
         seed_range(SEEDS),
-        f"The students' single-view errors are {listed}.",
+        f"Single-view errors: {', '.join(single_view)}. The students' own are {listed}. "
+        f"Multi-view errors: {', '.join(multi_view)}.",
     )
