@@ -25,6 +25,12 @@ AFTER_A_MISS = (
     "0.0046 and 0.0008 of the multi-view samples, so the cap and the teacher's scale were lowered."
 )
 TUNING = f"{history.MULTIVIEW_TUNING} Its size was chosen to fit ten minutes on two cores."
+CAUSE = (
+    "The size, more than the noise. With 128 neurons a student often learns a feature that only "
+    "co-occurs with one of its views, and one such view costs 0.05. It does so in infinite "
+    "dimension too, and not with the derived number of neurons. On one seed, all ten members "
+    "missed a view."
+)
 
 
 def pooled_error(results: list[Result], learner: Learner) -> Estimate:
