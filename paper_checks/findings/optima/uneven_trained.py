@@ -57,10 +57,10 @@ def measure() -> Measurement:
     for index in range(PROBLEMS):
         p = random_problem(rng, index)
         best = ct.best_known(p)
-        fresh = ct.train(p, runs=RUNS, steps=STEPS, seed=SEED)
+        fresh = ct.train(p, runs=RUNS, steps=STEPS, lr=None, seed=SEED)
         width = best.width + SPARE_NEURONS
         nearby = ct.train(
-            p, width, RUNS_FROM_IT, STEPS, seed=SEED, start=best, perturbation=PERTURBATION
+            p, width, RUNS_FROM_IT, STEPS, lr=None, seed=SEED, start=best, perturbation=PERTURBATION
         )
         losses = np.nanmin(fresh.losses), np.nanmin(nearby.losses)
         from_random.append(losses[0] / best.loss)

@@ -20,7 +20,7 @@ def test_the_bracket_is_printed(run, loss):
 
 
 def test_a_problem_without_a_known_solution(refusal):
-    assert "ct.train" in refusal("solve --L 2 --K 3 --n 1,2,3")
+    assert "ct.train" in refusal("solve --L 2 --K 3 --layer-norm")
 
 
 def test_every_argument_of_a_problem_is_an_option():
