@@ -48,20 +48,20 @@ def test_the_lottery_itself_has_no_problem():
 @pytest.mark.parametrize(
     ("errors", "expected"),
     [
-        ({"single": 0.525}, {"off_the_law"}),
-        ({"single": 0.435}, {"off_the_law"}),
-        ({"single": 0.4}, {"off_the_law", "unexplained_rate"}),
-        ({"ensemble": 0.006}, {"off_the_law", "unexplained_rate"}),
-        ({"distilled": 0.079}, {"off_the_law", "unexplained_rate"}),
-        ({"distilled": 0.004}, {"unexplained_rate"}),
-        ({"self_distilled": 0.265}, {"off_the_law"}),
-        ({"self_distilled": [0.24, 0.26]}, {"wide_interval"}),
+        ({"single": 0.525}, ["off_the_law"]),
+        ({"single": 0.435}, ["off_the_law"]),
+        ({"single": 0.4}, ["off_the_law", "unexplained_rate"]),
+        ({"ensemble": 0.006}, ["off_the_law", "unexplained_rate"]),
+        ({"distilled": 0.079}, ["off_the_law", "unexplained_rate"]),
+        ({"distilled": 0.004}, ["unexplained_rate"]),
+        ({"self_distilled": 0.265}, ["off_the_law"]),
+        ({"self_distilled": [0.24, 0.26]}, ["wide_interval"]),
     ],
     ids=str,
 )
 def test_a_rate_that_is_off_is_reported(errors, expected):
     problems = ideal_result(**errors).problems()
-    assert set(problems) == expected
+    assert sorted(problems) == expected
     (learner,) = errors
     assert all(sentence.startswith(learner) for sentence in problems.values())
     assert_each_names_a_setting(problems)
